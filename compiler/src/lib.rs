@@ -1,0 +1,6 @@
+//! The compiler.
+
+pub mod diagnostic;
+pub mod functions;
+pub mod parse;
+pub mod types;

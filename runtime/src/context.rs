@@ -1,0 +1,143 @@
+//! What every expression and operator may need beside its arguments.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::fmt::Display;
+
+use bumpalo::Bump;
+use jiff::tz::TimeZone;
+use regex_lite::Regex;
+
+use crate::pipeline::Now;
+use crate::value::Text;
+use crate::{Fault, Problem, Reason};
+
+/// How many compiled patterns are kept. Only patterns taken from the data can reach it.
+const CACHED_PATTERNS: usize = 256;
+
+/// Scratch memory, the time, and the problems found so far.
+///
+/// Computed text lives in an arena that is emptied between batches. So every value is `Copy`,
+/// and an event allocates nothing.
+pub struct Context {
+    arena: Bump,
+    scratch: Cell<Vec<u8>>,
+    zone: TimeZone,
+    patterns: RefCell<HashMap<String, Regex>>,
+    now: Now,
+    record: Cell<Option<usize>>,
+    problems: RefCell<Vec<Problem>>,
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self::new(TimeZone::UTC)
+    }
+}
+
+impl Context {
+    /// A context in which times without a zone are read in `zone`.
+    pub fn new(zone: TimeZone) -> Self {
+        Self {
+            arena: Bump::new(),
+            scratch: Cell::default(),
+            zone,
+            patterns: RefCell::default(),
+            now: Now::default(),
+            record: Cell::new(None),
+            problems: RefCell::default(),
+        }
+    }
+
+    /// Frees the values computed so far, and sets the time for the work that follows.
+    pub fn begin(&mut self, now: Now) {
+        self.arena.reset();
+        self.now = now;
+    }
+
+    /// The time given to [`Context::begin`].
+    #[inline]
+    pub fn now(&self) -> Now {
+        self.now
+    }
+
+    /// The rule file's time zone.
+    pub fn zone(&self) -> &TimeZone {
+        &self.zone
+    }
+
+    /// Copies bytes to memory that lasts until the next [`Context::begin`].
+    #[inline]
+    pub fn keep(&self, bytes: &[u8]) -> &[u8] {
+        self.arena.alloc_slice_copy(bytes)
+    }
+
+    /// The bytes that `write` appends to an empty buffer.
+    #[inline]
+    pub fn build(&self, write: impl FnOnce(&mut Vec<u8>)) -> &[u8] {
+        let mut buffer = self.scratch.take();
+        buffer.clear();
+        write(&mut buffer);
+        let kept = self.keep(&buffer);
+        self.scratch.set(buffer);
+        kept
+    }
+
+    /// The text that `write` appends, as UTF-8, to an empty buffer.
+    pub fn text(&self, write: impl FnOnce(&mut Vec<u8>)) -> Text<'_> {
+        Text::from_valid(self.build(write))
+    }
+
+    /// Calls `apply` with the compiled form of `pattern`.
+    pub fn with_regex<T>(
+        &self,
+        pattern: &str,
+        apply: impl FnOnce(&Regex) -> T,
+    ) -> Result<T, Fault> {
+        let mut patterns = self.patterns.borrow_mut();
+        if let Some(regex) = patterns.get(pattern) {
+            return Ok(apply(regex));
+        }
+        let regex = Regex::new(pattern).map_err(|_| Fault("not a valid regular expression"))?;
+        if patterns.len() == CACHED_PATTERNS {
+            patterns.clear();
+        }
+        Ok(apply(patterns.entry(pattern.to_owned()).or_insert(regex)))
+    }
+
+    /// The value of the expression written as `source`, or null and a problem if it failed.
+    #[inline]
+    pub fn check<T>(&self, result: Result<T, Fault>, source: &str) -> Option<T> {
+        result.map_err(|fault| self.report_fault(fault, source)).ok()
+    }
+
+    #[cold]
+    fn report_fault(&self, fault: Fault, source: &str) {
+        self.report(Reason::Expression, &format_args!("`{source}` failed: {fault}"));
+    }
+
+    /// Records a problem with the current event. Several rules that meet the same one report it once.
+    #[cold]
+    pub fn report(&self, reason: Reason, message: &dyn Display) {
+        let problem = Problem { reason, message: message.to_string(), record: self.record.get() };
+        let mut problems = self.problems.borrow_mut();
+        let mut of_this_record = problems
+            .iter()
+            .rev()
+            .take_while(|other| other.record.is_some() && other.record == problem.record);
+        if !of_this_record.any(|other| *other == problem) {
+            problems.push(problem);
+        }
+    }
+
+    /// Says which record of the batch later problems belong to.
+    #[inline]
+    pub fn set_record(&self, record: Option<usize>) {
+        self.record.set(record);
+    }
+
+    /// Removes and returns the problems reported so far, oldest first.
+    pub fn take_problems(&mut self) -> Vec<Problem> {
+        std::mem::take(self.problems.get_mut())
+    }
+}

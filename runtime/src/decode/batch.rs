@@ -1,0 +1,183 @@
+//! Validated input, with the place of each field that the rules read.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::token;
+use crate::Context;
+use crate::value::{Json, Text};
+
+/// A field that the rules read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field {
+    /// The names that lead to it. With none, it is the whole event as an object.
+    pub path: &'static [&'static str],
+    /// Whether letter case must match. If not, an exact match still wins.
+    pub exact: bool,
+}
+
+/// The kind of value in a [`Slot`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kind {
+    /// Null or missing.
+    #[default]
+    Null,
+    /// `false`.
+    False,
+    /// `true`.
+    True,
+    /// A valid JSON number.
+    Number,
+    /// UTF-8 that stands for itself.
+    Text,
+    /// The inside of a valid JSON string that has escapes.
+    Escaped,
+    /// A valid JSON array.
+    Array,
+    /// A valid JSON object.
+    Object,
+}
+
+/// Where a field's value is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Slot {
+    /// Its offset from the start of the record.
+    pub start: u32,
+    /// Its length.
+    pub len: u32,
+    /// How to read it.
+    pub kind: Kind,
+}
+
+impl Slot {
+    /// The value that `bytes`, this slot's own, spell.
+    #[inline]
+    pub(super) fn value<'a>(self, bytes: &'a [u8], cx: &'a Context) -> Option<Json<'a>> {
+        let text = Text::from_valid(bytes);
+        Some(match self.kind {
+            Kind::Null => return None,
+            Kind::False => Json::Bool(false),
+            Kind::True => Json::Bool(true),
+            Kind::Number => Json::Number(text),
+            Kind::Text => Json::Text(text),
+            Kind::Escaped => Json::Text(cx.text(|out| token::unescape(bytes, out))),
+            Kind::Array => Json::Array(text),
+            Kind::Object => Json::Object(text),
+        })
+    }
+}
+
+/// Where an event is in [`Batch::bytes`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Record {
+    /// The offset of the event as it arrived.
+    pub start: u32,
+    /// Its length.
+    pub len: u32,
+    /// The index in [`Batch::slots`] of its first field. Records laid out alike may share slots.
+    pub slots: u32,
+    /// The number of line ends in the batch before it.
+    pub line: u32,
+}
+
+/// Input that is not an event.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Malformed {
+    /// Its place in [`Batch::bytes`].
+    pub bytes: Range<usize>,
+    /// The number of line ends in the batch before it.
+    pub line: u32,
+    /// What is wrong with it.
+    pub message: String,
+}
+
+/// A block of input and what a [`Format`] found in it.
+#[derive(Debug, Default)]
+pub struct Batch {
+    /// The input, in the first `filled` bytes. A format may append values that it had to rewrite.
+    pub bytes: Vec<u8>,
+    /// How much of `bytes` is input.
+    pub filled: usize,
+    /// The events.
+    pub records: Vec<Record>,
+    /// For each layout of record, one slot for each [`Field`], in order.
+    pub slots: Vec<Slot>,
+    /// What was not an event.
+    pub malformed: Vec<Malformed>,
+    /// The number of line ends in the input that was consumed.
+    pub lines: u32,
+}
+
+impl Batch {
+    /// Forgets what was found, and keeps the bytes.
+    pub fn clear(&mut self) {
+        self.records.clear();
+        self.slots.clear();
+        self.malformed.clear();
+        self.lines = 0;
+    }
+
+    /// The event at an index of `records`.
+    #[inline]
+    pub fn event(&self, index: usize) -> Event<'_> {
+        let record = self.records[index];
+        Event {
+            bytes: &self.bytes[record.start as usize..],
+            slots: &self.slots[record.slots as usize..],
+        }
+    }
+
+    /// An event as it arrived.
+    pub fn raw(&self, index: usize) -> &[u8] {
+        let record = self.records[index];
+        &self.bytes[record.start as usize..][..record.len as usize]
+    }
+}
+
+/// One event of a [`Batch`]. Its fields are numbered as the format was given them.
+#[derive(Clone, Copy, Debug)]
+pub struct Event<'a> {
+    pub(super) bytes: &'a [u8],
+    pub(super) slots: &'a [Slot],
+}
+
+impl<'a> Event<'a> {
+    /// A field's value, whatever its type.
+    #[inline]
+    pub fn json(self, field: usize, cx: &'a Context) -> Option<Json<'a>> {
+        let slot = self.slots[field];
+        slot.value(&self.bytes[slot.start as usize..][..slot.len as usize], cx)
+    }
+}
+
+/// What follows the input in a batch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum More {
+    /// More input is at hand, so an event at the very end may wait for it.
+    Soon,
+    /// The source is live and has gone quiet. Nothing that can be decided may wait.
+    Later,
+    /// The input has ended.
+    Never,
+}
+
+/// A way of writing events: JSON or CSV.
+pub trait Format {
+    /// Fills a cleared batch from its input, and returns how many bytes were consumed. The rest
+    /// is an unfinished event, and is offered again at the start of the next batch.
+    ///
+    /// An error means that the input as a whole cannot be read, and says why.
+    fn decode(&mut self, batch: &mut Batch, more: More) -> Result<usize, String>;
+
+    /// The names met so far.
+    fn sightings(&self) -> &Sightings;
+}
+
+/// Which fields the input has had, so that a typo does not look like a quiet plant.
+#[derive(Clone, Debug, Default)]
+pub struct Sightings {
+    /// For each [`Field`], whether any event had it, even as null.
+    pub seen: Vec<bool>,
+    /// Some of the dotted paths that events had and no rule reads.
+    pub others: BTreeSet<String>,
+}

@@ -1,0 +1,20 @@
+//! From bytes to events.
+//!
+//! A [`Format`] validates a block of input and notes in a [`Batch`] where the wanted fields are.
+//! Generated code converts a field only when it needs the value.
+
+mod batch;
+mod nested;
+mod number;
+mod token;
+
+pub use batch::{Batch, Event, Field, Format, Kind, Malformed, More, Record, Sightings, Slot};
+pub use nested::{Elements, Members, parse};
+pub(crate) use number::number;
+pub use token::is_number;
+
+/// The longest event, in bytes.
+pub const MAX_EVENT_BYTES: usize = 16 << 20;
+
+/// The deepest nesting of arrays and objects in an event.
+pub const MAX_DEPTH: usize = 128;

@@ -1,0 +1,262 @@
+//! The grammar of JSON (RFC 8259), one token at a time.
+//!
+//! Each function takes the input and the offset of a token, and returns the offset just past it.
+
+use super::{Kind, MAX_DEPTH, Slot};
+
+/// Why the input is not a JSON value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stop {
+    /// It ended too soon.
+    Unfinished,
+    /// It has a mistake at this offset.
+    Invalid(usize, &'static str),
+}
+
+pub(super) type Scanned<T> = Result<T, Stop>;
+
+const ONES: u64 = u64::from_ne_bytes([1; 8]);
+const HIGH_BITS: u64 = ONES * 0x80;
+
+/// The eight bytes at `at`, the first one lowest.
+#[inline(always)]
+pub(super) fn word(input: &[u8], at: usize) -> Option<u64> {
+    input.get(at..at + 8)?.try_into().ok().map(u64::from_le_bytes)
+}
+
+#[inline(always)]
+pub(super) fn byte(input: &[u8], at: usize) -> Scanned<u8> {
+    input.get(at).copied().ok_or(Stop::Unfinished)
+}
+
+#[inline(always)]
+pub(super) fn space(input: &[u8], mut at: usize) -> usize {
+    while matches!(input.get(at), Some(b' ' | b'\t' | b'\r' | b'\n')) {
+        at += 1;
+    }
+    at
+}
+
+/// Skips white space and one expected byte.
+#[inline]
+pub(super) fn punctuation(
+    input: &[u8],
+    at: usize,
+    expected: u8,
+    mistake: &'static str,
+) -> Scanned<usize> {
+    let at = space(input, at);
+    if byte(input, at)? == expected { Ok(at + 1) } else { Err(Stop::Invalid(at, mistake)) }
+}
+
+/// Scans any value. `depth` counts the arrays and objects around it.
+#[inline(always)]
+pub(super) fn value(input: &[u8], at: usize, depth: usize) -> Scanned<(Slot, usize)> {
+    let slot = |kind, start: usize, end: usize| Slot {
+        start: start as u32,
+        len: (end - start) as u32,
+        kind,
+    };
+    let (kind, end) = match byte(input, at)? {
+        b'"' => {
+            let (kind, end) = string(input, at + 1)?;
+            return Ok((slot(kind, at + 1, end - 1), end));
+        }
+        b'-' | b'0'..=b'9' => (Kind::Number, number(input, at)?),
+        _ => other_value(input, at, depth)?,
+    };
+    Ok((slot(kind, at, end), end))
+}
+
+fn other_value(input: &[u8], at: usize, depth: usize) -> Scanned<(Kind, usize)> {
+    let keyword = |kind, spelling: &[u8]| match &input[at..] {
+        rest if rest.starts_with(spelling) => Ok((kind, at + spelling.len())),
+        rest if spelling.starts_with(rest) => Err(Stop::Unfinished),
+        _ => Err(Stop::Invalid(at, "expected a value")),
+    };
+    match input[at] {
+        b'{' | b'[' if depth >= MAX_DEPTH => {
+            Err(Stop::Invalid(at, "nested more than 128 levels deep"))
+        }
+        b'{' => Ok((Kind::Object, container(input, at, depth + 1, b'}')?)),
+        b'[' => Ok((Kind::Array, container(input, at, depth + 1, b']')?)),
+        b't' => keyword(Kind::True, b"true"),
+        b'f' => keyword(Kind::False, b"false"),
+        _ => keyword(Kind::Null, b"null"),
+    }
+}
+
+fn container(input: &[u8], open: usize, depth: usize, close: u8) -> Scanned<usize> {
+    let mut at = open + 1;
+    loop {
+        at = match separator(input, at, at == open + 1, close)? {
+            Next::Item(item) if close == b'}' => value(input, name(input, item)?.1, depth)?.1,
+            Next::Item(item) => value(input, item, depth)?.1,
+            Next::End(end) => return Ok(end),
+        };
+    }
+}
+
+/// What follows the opening bracket or an item of an array or object.
+pub(super) enum Next {
+    Item(usize),
+    End(usize),
+}
+
+#[inline]
+pub(super) fn separator(input: &[u8], at: usize, first: bool, close: u8) -> Scanned<Next> {
+    let at = space(input, at);
+    match byte(input, at)? {
+        found if found == close => Ok(Next::End(at + 1)),
+        _ if first => Ok(Next::Item(at)),
+        b',' => Ok(Next::Item(space(input, at + 1))),
+        _ if close == b'}' => Err(Stop::Invalid(at, "expected `,` or `}`")),
+        _ => Err(Stop::Invalid(at, "expected `,` or `]`")),
+    }
+}
+
+/// Scans a member's name and colon, and returns the name and the offset of the value.
+#[inline]
+pub(super) fn name(input: &[u8], at: usize) -> Scanned<(Slot, usize)> {
+    let start = punctuation(input, at, b'"', "expected a name in double quotes")?;
+    let (kind, end) = string(input, start)?;
+    let value = space(input, punctuation(input, end, b':', "expected `:`")?);
+    // Only now is it certain that the white space has ended.
+    byte(input, value)?;
+    Ok((Slot { start: start as u32, len: (end - 1 - start) as u32, kind }, value))
+}
+
+/// Scans a string from just inside its opening quote.
+#[inline(always)]
+fn string(input: &[u8], mut at: usize) -> Scanned<(Kind, usize)> {
+    while let Some(word) = word(input, at) {
+        let zero_bytes = |word: u64| word.wrapping_sub(ONES) & !word;
+        let special = zero_bytes(word ^ (ONES * u64::from(b'"')))
+            | zero_bytes(word ^ (ONES * u64::from(b'\\')))
+            | word.wrapping_sub(ONES * u64::from(b' '))
+            | word;
+        if special & HIGH_BITS != 0 {
+            let offset = (special & HIGH_BITS).trailing_zeros() / 8;
+            at += offset as usize;
+            if (word >> (offset * 8)) as u8 == b'"' {
+                return Ok((Kind::Text, at + 1));
+            }
+            break;
+        }
+        at += 8;
+    }
+    rest_of_string(input, at)
+}
+
+fn rest_of_string(input: &[u8], start: usize) -> Scanned<(Kind, usize)> {
+    let (mut at, mut kind) = (start, Kind::Text);
+    loop {
+        match byte(input, at)? {
+            b'"' => break,
+            b'\\' => (kind, at) = (Kind::Escaped, escape(input, at)?.1),
+            b'\n' => return Err(Stop::Invalid(at, "a string is not closed")),
+            ..b' ' => {
+                return Err(Stop::Invalid(at, "a control character in a string is not escaped"));
+            }
+            _ => at += 1,
+        }
+    }
+    match str::from_utf8(&input[start..at]) {
+        Ok(_) => Ok((kind, at + 1)),
+        Err(error) => {
+            Err(Stop::Invalid(start + error.valid_up_to(), "a string is not valid UTF-8"))
+        }
+    }
+}
+
+/// Scans an escape from its backslash, and returns the character that it stands for.
+fn escape(input: &[u8], at: usize) -> Scanned<(char, usize)> {
+    let invalid = Stop::Invalid(at, "not a valid escape");
+    let code_unit = |at: usize| {
+        if byte(input, at)? != b'\\' || byte(input, at + 1)? != b'u' {
+            return Err(invalid);
+        }
+        (at + 2..at + 6).try_fold(0, |unit, at| {
+            Ok(unit * 16 + char::from(byte(input, at)?).to_digit(16).ok_or(invalid)? as u16)
+        })
+    };
+    let character = match byte(input, at + 1)? {
+        same @ (b'"' | b'\\' | b'/') => char::from(same),
+        b'b' => '\u{8}',
+        b'f' => '\u{c}',
+        b'n' => '\n',
+        b'r' => '\r',
+        b't' => '\t',
+        _ => {
+            let first = code_unit(at)?;
+            if let Some(character) = char::from_u32(first.into()) {
+                return Ok((character, at + 6));
+            }
+            let pair = char::decode_utf16([first, code_unit(at + 6)?]).next();
+            return Ok((pair.and_then(Result::ok).ok_or(invalid)?, at + 12));
+        }
+    };
+    Ok((character, at + 2))
+}
+
+/// Appends the text that the inside of a valid string stands for.
+pub(super) fn unescape(mut escaped: &[u8], out: &mut Vec<u8>) {
+    while let Some(at) = escaped.iter().position(|byte| *byte == b'\\') {
+        let (character, end) = escape(escaped, at).expect("the string was validated");
+        out.extend_from_slice(&escaped[..at]);
+        out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+        escaped = &escaped[end..];
+    }
+    out.extend_from_slice(escaped);
+}
+
+/// The high bit of each byte of a word that is not a digit. Only the lowest is exact.
+#[inline(always)]
+pub(super) fn non_digits(word: u64) -> u64 {
+    (word.wrapping_sub(ONES * u64::from(b'0')) | word.wrapping_add(ONES * u64::from(0x7F - b'9')))
+        & HIGH_BITS
+}
+
+/// Scans one or more digits.
+#[inline(always)]
+fn digits(input: &[u8], start: usize) -> Scanned<usize> {
+    let mut at = start;
+    loop {
+        let Some(word) = word(input, at) else {
+            at += input.iter().skip(at).take_while(|byte| byte.is_ascii_digit()).count();
+            break;
+        };
+        if non_digits(word) != 0 {
+            at += non_digits(word).trailing_zeros() as usize / 8;
+            break;
+        }
+        at += 8;
+    }
+    if at > start {
+        Ok(at)
+    } else {
+        byte(input, at).and(Err(Stop::Invalid(at, "expected a digit")))
+    }
+}
+
+#[inline(always)]
+fn number(input: &[u8], start: usize) -> Scanned<usize> {
+    let first = start + usize::from(input[start] == b'-');
+    let mut at = digits(input, first)?;
+    if input[first] == b'0' && at > first + 1 {
+        return Err(Stop::Invalid(first, "a number starts with a needless zero"));
+    }
+    if input.get(at) == Some(&b'.') {
+        at = digits(input, at + 1)?;
+    }
+    if matches!(input.get(at), Some(b'e' | b'E')) {
+        at = digits(input, at + 1 + usize::from(matches!(input.get(at + 1), Some(b'+' | b'-'))))?;
+    }
+    Ok(at)
+}
+
+/// Whether the text is a valid JSON number and nothing else.
+#[inline]
+pub fn is_number(text: &[u8]) -> bool {
+    !text.is_empty() && number(text, 0) == Ok(text.len())
+}

@@ -1,0 +1,163 @@
+//! The contract between a generated pipeline and whatever drives it.
+
+use crate::Context;
+use crate::decode::{Batch, Field};
+use crate::value::{Datum, Micros};
+
+/// The time as the driver sees it. Pipelines read no clock, so tests and recovery can supply it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Now {
+    /// The host's clock, since 1970.
+    pub wall: Micros,
+    /// Monotonic time that passes only while the live sources are connected and caught up.
+    pub live: Micros,
+}
+
+/// A generated pipeline that writes its results to an `Out`.
+///
+/// A driver calls `start`, `read` for the tables' inputs and then for the streams', `end` for
+/// each input as it ends, and `finish`. While a live source is open it also calls `tick`.
+pub trait Pipeline<Out: ?Sized> {
+    /// Runs the statements that come before the input. `live[i]` says whether input `i` is live.
+    fn start(&mut self, live: &[bool], cx: &Context, out: &mut Out);
+
+    /// Processes the records of `batch`, from index `from` on, as events of input number `input`.
+    ///
+    /// Stops before the first event dated after `until`, so that the driver can merge several
+    /// files by time. `Micros::MAX` takes them all.
+    fn read(
+        &mut self,
+        input: usize,
+        batch: &Batch,
+        from: usize,
+        until: Micros,
+        cx: &Context,
+        out: &mut Out,
+    ) -> Option<Paused>;
+
+    /// Closes the windows and fires the timers that have come due with no event.
+    fn tick(&mut self, cx: &Context, out: &mut Out);
+
+    /// Emits what was waiting for more of `input`, which has ended.
+    fn end(&mut self, input: usize, cx: &Context, out: &mut Out);
+
+    /// Runs the queries that come after the input.
+    fn finish(&mut self, cx: &Context, out: &mut Out);
+}
+
+/// Where [`Pipeline::read`] stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Paused {
+    /// The index of the record that comes next.
+    pub record: usize,
+    /// That record's event time.
+    pub time: Micros,
+}
+
+/// What a pipeline reads and writes.
+#[derive(Clone, Copy, Debug)]
+pub struct Manifest {
+    /// The rule file's name.
+    pub name: &'static str,
+    /// The IANA name given by `SET TIME ZONE`, if any.
+    pub zone: Option<&'static str>,
+    /// The streams and tables, in the order that [`Pipeline::read`] numbers them.
+    pub inputs: &'static [Input],
+    /// The rules, alerts, views and queries, in the order that the pipeline numbers them.
+    pub outputs: &'static [Output],
+}
+
+/// A stream or table that `--input` can name.
+#[derive(Clone, Copy, Debug)]
+pub struct Input {
+    /// Its name in the rule file.
+    pub name: &'static str,
+    /// Whether it needs an input, and when that is read.
+    pub kind: InputKind,
+    /// The fields that the rules read.
+    pub fields: &'static [Field],
+    /// Whether a rule measures durations on it by arrival time, which a file does not have.
+    pub needs_arrival_time: bool,
+}
+
+/// The kinds of [`Input`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InputKind {
+    /// A stream that something reads. It must have an input.
+    Stream,
+    /// A table that only an input can fill. It must have one, and loads before the streams.
+    Reference,
+    /// A table that may have an input, or a stream that nothing reads. Loads before the streams.
+    Optional,
+}
+
+/// A source of result rows.
+#[derive(Clone, Copy, Debug)]
+pub struct Output {
+    /// Its name, for `--output` and `"$output"`. Rules with the same `INTO` share one.
+    pub name: &'static str,
+    /// When and how its rows are written.
+    pub kind: OutputKind,
+    /// Whether rows can be revised, so that each carries a [`Change`].
+    pub changing: bool,
+    /// Its columns.
+    pub columns: &'static [Column],
+}
+
+/// The kinds of [`Output`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OutputKind {
+    /// A rule or alert: written to standard output unless `--output` sends it elsewhere.
+    Rule,
+    /// A view, or an alert that a rule reads: written only if `--output` names it.
+    View,
+    /// A one-off query: printed as a table.
+    Query,
+}
+
+/// A column of an [`Output`].
+#[derive(Clone, Copy, Debug)]
+pub struct Column {
+    /// Its name.
+    pub name: &'static str,
+    /// How its value appears in a row.
+    pub style: ColumnStyle,
+}
+
+/// How a [`Column`] appears in a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ColumnStyle {
+    /// Under its name.
+    Plain,
+    /// Under its name, and left out of a JSON row when null.
+    Sparse,
+    /// A JSON object whose members become columns, as for `*` on a stream without a schema.
+    /// A member whose name a named column or an earlier member has is left out.
+    Spread,
+}
+
+/// What a row of a changing [`Output`] does to the result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// The row is new.
+    Insert,
+    /// The row replaces the one with the same key.
+    Update,
+    /// The row is gone.
+    Delete,
+}
+
+/// Where a binary's pipeline writes. Outputs are numbered as in [`Manifest::outputs`].
+pub trait Results {
+    /// Whether anything takes the rows of this view. If not, they need not be computed.
+    fn wants(&self, output: usize) -> bool;
+
+    /// Takes one row. The rows of an output that is not changing are all inserts.
+    fn write(&mut self, output: usize, change: Change, row: &[Datum<'_>]);
+
+    /// Says that a query has written all its rows.
+    fn end_query(&mut self, output: usize);
+
+    /// Tells the user something that is not a reject, such as a key that a lookup missed.
+    fn notice(&mut self, message: &str);
+}

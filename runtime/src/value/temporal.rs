@@ -1,0 +1,83 @@
+//! Dates, times and intervals.
+
+use std::cmp::Ordering;
+
+use super::{Micros, Value};
+
+macro_rules! counted {
+    ($($(#[$doc:meta])* $name:ident($count:ty);)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub $count);
+
+        impl Value<'_> for $name {
+            #[inline]
+            fn compare(self, other: Self) -> Ordering {
+                self.cmp(&other)
+            }
+
+            #[inline]
+            fn write(self, row: &mut Vec<u8>) {
+                self.0.write(row);
+            }
+
+            #[inline]
+            fn read(row: &mut &[u8]) -> Self {
+                Self(Value::read(row))
+            }
+
+            #[inline]
+            fn write_key(self, key: &mut Vec<u8>) {
+                self.0.write_key(key);
+            }
+        }
+    )*};
+}
+
+counted! {
+    /// `DATE`: days since 1970.
+    Date(i32);
+    /// `TIME`: microseconds since midnight.
+    Time(Micros);
+    /// `TIMESTAMP`: a reading of a wall clock, as microseconds since it read 1970.
+    Timestamp(Micros);
+    /// `TIMESTAMPTZ`: an instant, as microseconds since 1970 UTC.
+    Timestamptz(Micros);
+}
+
+/// `INTERVAL`. Months and days are kept apart because their length depends on the date.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub struct Interval {
+    pub months: i32,
+    pub days: i32,
+    pub micros: Micros,
+}
+
+impl Interval {
+    /// The length in microseconds, if a month is 30 days and a day 24 hours.
+    pub fn nominal_micros(self) -> i128 {
+        (i128::from(self.months) * 30 + i128::from(self.days)) * 86_400_000_000
+            + i128::from(self.micros)
+    }
+}
+
+impl Value<'_> for Interval {
+    fn compare(self, other: Self) -> Ordering {
+        self.nominal_micros().cmp(&other.nominal_micros())
+    }
+
+    fn write(self, row: &mut Vec<u8>) {
+        self.months.write(row);
+        self.days.write(row);
+        self.micros.write(row);
+    }
+
+    fn read(row: &mut &[u8]) -> Self {
+        Self { months: Value::read(row), days: Value::read(row), micros: Value::read(row) }
+    }
+
+    fn write_key(self, key: &mut Vec<u8>) {
+        key.extend_from_slice(&(self.nominal_micros() ^ i128::MIN).to_be_bytes());
+    }
+}
