@@ -9,6 +9,8 @@ pub mod fold;
 pub mod pipeline;
 mod problem;
 pub mod row;
+#[cfg(feature = "shell")]
+pub mod shell;
 mod spelling;
 pub mod sql;
 pub mod value;

@@ -1,0 +1,5 @@
+//! The `main` of a generated binary: arguments, files, the event loop, results and rejects.
+
+mod args;
+
+pub use args::run_args;
