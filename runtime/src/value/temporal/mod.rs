@@ -1,8 +1,17 @@
 //! Dates, times and intervals.
 
+mod calendar;
+mod print;
+
 use std::cmp::Ordering;
 
 use super::{Micros, Value};
+
+pub(crate) const MILLISECOND: Micros = 1000;
+pub(crate) const SECOND: Micros = 1000 * MILLISECOND;
+pub(crate) const MINUTE: Micros = 60 * SECOND;
+pub(crate) const HOUR: Micros = 60 * MINUTE;
+pub(crate) const DAY: Micros = 24 * HOUR;
 
 macro_rules! counted {
     ($($(#[$doc:meta])* $name:ident($count:ty);)*) => {$(
@@ -57,7 +66,7 @@ pub struct Interval {
 impl Interval {
     /// The length in microseconds, if a month is 30 days and a day 24 hours.
     pub fn nominal_micros(self) -> i128 {
-        (i128::from(self.months) * 30 + i128::from(self.days)) * 86_400_000_000
+        (i128::from(self.months) * 30 + i128::from(self.days)) * i128::from(DAY)
             + i128::from(self.micros)
     }
 }
