@@ -2,7 +2,46 @@
 //!
 //! The typechecker, the generator and the function reference all read these declarations.
 
+mod cast;
+#[allow(missing_docs)]
+pub mod declare;
+mod operator;
+
 use crate::types::Type;
+
+/// The functions that rules can name, under the reference's headings.
+const FAMILIES: &[(&str, &[Function])] = &[("Operators", operator::FUNCTIONS)];
+
+const CASTS: &[&[declare::Cast]] = &[cast::CASTS];
+
+/// Every function and operator.
+pub fn all() -> impl Iterator<Item = &'static Function> {
+    FAMILIES.iter().flat_map(|(_, functions)| *functions)
+}
+
+fn named(name: &str) -> impl Iterator<Item = &'static Function> {
+    all().filter(move |function| function.names.iter().any(|own| own.eq_ignore_ascii_case(name)))
+}
+
+/// The first function with this name, in any letter case.
+pub fn lookup(name: &str) -> Option<&'static Function> {
+    named(name).next()
+}
+
+/// The signatures that every family has for this name, in order of preference.
+pub fn overloads(name: &str) -> impl Iterator<Item = &'static Overload> {
+    named(name).flat_map(|function| function.overloads)
+}
+
+/// The conversion between two different types. Its parameter may be [`Parameter::Any`].
+pub fn cast(from: Type, to: Type) -> Option<(Coercion, &'static Overload)> {
+    let taking = |parameter| {
+        let mut casts = CASTS.iter().copied().flatten();
+        casts.find(|(_, overload)| overload.parameters == [parameter] && overload.returns == to)
+    };
+    let (coercion, overload) = taking(Parameter::Value(from)).or_else(|| taking(Parameter::Any))?;
+    (from != to).then_some((*coercion, overload))
+}
 
 /// A scalar function or an operator.
 #[derive(Debug)]

@@ -4,6 +4,7 @@ mod datum;
 mod json;
 mod number;
 mod numeric;
+mod output;
 mod temporal;
 mod text;
 
@@ -12,6 +13,7 @@ use std::cmp::Ordering;
 pub use datum::Datum;
 pub use json::{Json, Number, OwnedJson};
 pub use numeric::Numeric;
+pub use output::write_json_string;
 pub use temporal::{Date, Interval, Time, Timestamp, Timestamptz};
 pub use text::{OwnedText, Text};
 
