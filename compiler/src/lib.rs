@@ -3,4 +3,5 @@
 pub mod diagnostic;
 pub mod functions;
 pub mod parse;
+pub mod project;
 pub mod types;

@@ -11,6 +11,8 @@ mod problem;
 pub mod row;
 #[cfg(feature = "shell")]
 pub mod shell;
+#[cfg(feature = "source")]
+pub mod source;
 mod spelling;
 pub mod sql;
 pub mod value;
