@@ -106,7 +106,8 @@ impl Transcript {
             let title = message["message"].as_str().unwrap_or_default();
             self.rustc_errors += message["rendered"].as_str().unwrap_or(title);
             self.linking_failed |= title.starts_with("linker ") || title.starts_with("linking ");
-            self.is_our_bug |= event["target"]["name"] == PACKAGE && message["spans"][0].is_object();
+            self.is_our_bug |=
+                event["target"]["name"] == PACKAGE && message["spans"][0].is_object();
         }
     }
 
@@ -116,7 +117,8 @@ impl Transcript {
             Failure::build(format!("rustc refused the generated code:\n\n{rustc_errors}"))
                 .help("this is a bug in rulec; please report it, with the rule file")
         } else if self.linking_failed {
-            Failure::build(format!("linking failed:\n\n{rustc_errors}")).help(linker_help(toolchain))
+            Failure::build(format!("linking failed:\n\n{rustc_errors}"))
+                .help(linker_help(toolchain))
         } else {
             Failure::build(format!("cargo failed:\n\n{rustc_errors}{cargo_errors}"))
         }

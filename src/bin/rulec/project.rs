@@ -78,7 +78,8 @@ impl Project {
         for entry in WalkDir::new(folder.join("src")) {
             let entry = entry?;
             let is_current = |path| self.runtime.iter().any(|(current, _)| current == path);
-            if entry.file_type().is_file() && !entry.path().strip_prefix(folder).is_ok_and(is_current)
+            if entry.file_type().is_file()
+                && !entry.path().strip_prefix(folder).is_ok_and(is_current)
             {
                 fs::remove_file(entry.path())?;
             }

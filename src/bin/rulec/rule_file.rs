@@ -18,7 +18,9 @@ pub fn read(path: &Path) -> Result<String> {
         .map_err(Failure::usage)?;
     let path = path.display();
     if bytes.len() > limit {
-        return Err(Failure::usage(format!("{path} is over the {MAX_MIB} MiB limit of a rule file")));
+        return Err(Failure::usage(format!(
+            "{path} is over the {MAX_MIB} MiB limit of a rule file"
+        )));
     }
     decode(&bytes).map_err(|problem| {
         Failure::usage(format!("{path}: {problem}")).help("save the file as UTF-8")

@@ -1,0 +1,121 @@
+//! The `rulec` command, as a user runs it.
+#![allow(clippy::unwrap_used)]
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+const RULE: &str = "SELECT a FROM s WHERE a > 1";
+const EVENTS: &str = "{\"a\":1}\n{\"a\":2}\n";
+const ALERTS: &str = "{\"a\":2}\n";
+
+/// A folder that holds `hot.sql` and `events`, which is every command's standard input.
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        folder.write("hot.sql", RULE);
+        folder.write("events", EVENTS);
+        folder
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    fn command(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(self.0.path().join(program));
+        let events = Stdio::from(File::open(self.0.path().join("events")).unwrap());
+        command.current_dir(&self.0).stdin(events);
+        command
+    }
+
+    fn rulec(&self, arguments: &str) -> Command {
+        let mut command = self.command(env!("CARGO_BIN_EXE_rulec"));
+        let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("rulec-cache");
+        command.env("RULEC_CACHE", cache).args(arguments.split(' '));
+        command
+    }
+}
+
+/// Checks the exit status, and returns standard output and standard error.
+#[track_caller]
+fn exits(status: i32, command: &mut Command) -> (String, String) {
+    let output = command.output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
+    assert_eq!(output.status.code(), Some(status), "{stderr}");
+    (stdout, stderr)
+}
+
+#[test]
+fn run_builds_whatever_the_surroundings_and_then_needs_no_cargo() {
+    let folder = Folder::new();
+    folder.write(".cargo/config.toml", "not TOML");
+    folder.write("Cargo.toml", "not TOML");
+    let run = || folder.rulec("run hot.sql --quick");
+    let foreign = [("RUSTFLAGS", "--wrong"), ("CARGO_PROFILE_RELEASE_LTO", "wrong")];
+    assert_eq!(exits(0, run().envs(foreign)).0, ALERTS);
+    assert_eq!(exits(0, run().env("PATH", "")), (ALERTS.into(), String::new()));
+
+    folder.write("events", &format!("nonsense\n{EVENTS}"));
+    assert_eq!(exits(3, &mut run()).0, ALERTS);
+}
+
+#[test]
+fn build_writes_a_binary_but_never_over_the_rules() {
+    let folder = Folder::new();
+    exits(0, &mut folder.rulec("build hot.sql --quick"));
+    assert_eq!(exits(0, &mut folder.command("hot")).0, ALERTS);
+
+    folder.write("bare", RULE);
+    for arguments in ["build bare", "build bare -o ./bare", "build bare -o ."] {
+        assert!(exits(2, &mut folder.rulec(arguments)).1.contains("choose another path"));
+    }
+    assert_eq!(folder.read("bare"), RULE);
+}
+
+#[test]
+fn a_missing_toolchain_part_is_explained() {
+    let folder = Folder::new();
+    let no_rust =
+        exits(1, folder.rulec("build hot.sql --static").env("PATH", "").env_remove("RUSTC"));
+    assert!(no_rust.1.contains("https://rustup.rs"));
+    let no_library = exits(1, &mut folder.rulec("build hot.sql --target m68k-unknown-linux-gnu"));
+    assert!(no_library.1.contains("rustup target add m68k-unknown-linux-gnu"));
+    assert!(exits(2, &mut folder.rulec("build hot.sql --target pi")).1.contains("target-list"));
+}
+
+#[test]
+fn a_wrong_rule_file_is_named_as_it_was_given() {
+    let folder = Folder::new();
+    assert_eq!(exits(0, &mut folder.rulec("check hot.sql")), Default::default());
+    assert!(exits(2, &mut folder.rulec("check absent.sql")).1.contains("absent.sql"));
+    folder.write("site/bad.sql", "\u{feff}\nSELEC a FROM s");
+    let (stdout, stderr) = exits(2, &mut folder.rulec("run site/bad.sql"));
+    assert!(stdout.is_empty() && stderr.contains("site/bad.sql:2:1"), "{stderr}");
+}
+
+#[test]
+fn emit_overwrites_only_its_own_project() {
+    let folder = Folder::new();
+    for _ in 0..2 {
+        exits(0, &mut folder.rulec("emit hot.sql --crate project"));
+    }
+    assert_eq!(folder.read("project/src/main.rs"), exits(0, &mut folder.rulec("emit hot.sql")).0);
+
+    folder.write("mine/Cargo.toml", "mine");
+    exits(2, &mut folder.rulec("emit hot.sql --crate mine"));
+    assert_eq!(folder.read("mine/Cargo.toml"), "mine");
+}
+
+#[test]
+fn completions_know_the_run_flags() {
+    assert!(exits(0, &mut Folder::new().rulec("completions bash")).0.contains("--rejects"));
+}
