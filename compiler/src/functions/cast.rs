@@ -50,7 +50,7 @@ pub const CASTS: &[Cast] = &[
     (Explicit, reading(&[TEXT], Type::Int2, "cast::from_text::<i16>")),
     (Explicit, reading(&[TEXT], Type::Int4, "cast::from_text::<i32>")),
     (Explicit, reading(&[TEXT], Type::Int8, "cast::from_text::<i64>")),
-    (Explicit, reading(&[TEXT], Type::Numeric, "cast::text_to_numeric")),
+    (Explicit, sig(&[TEXT], Type::Numeric, "cast::text_to_numeric").can_fail()),
     (Explicit, reading(&[TEXT], Type::Float4, "cast::from_text::<f32>")),
     (Explicit, reading(&[TEXT], Type::Float8, "cast::from_text::<f64>")),
     (Implicit, sig(&[ANY], Type::Json, "cast::to_json").takes_context()),

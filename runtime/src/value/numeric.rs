@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use rust_decimal::{Decimal, RoundingStrategy};
 
-use super::Value;
+use super::{Number, Value};
 use crate::Fault;
 use crate::row::take_array;
 
@@ -74,6 +74,7 @@ impl Numeric {
     }
 
     /// The nearest float.
+    #[inline]
     pub fn to_f64(self) -> f64 {
         match self {
             Self::NegativeInfinity => f64::NEG_INFINITY,
@@ -88,6 +89,18 @@ impl Numeric {
             Self::Finite(decimal) => {
                 fast_float2::parse(decimal.array_string().as_ref()).unwrap_or(f64::NAN)
             }
+        }
+    }
+
+    /// The same value as an integer or a float, if one of them prints it in full.
+    #[inline]
+    pub(crate) fn to_number(self) -> Option<Number> {
+        match self {
+            Self::Finite(whole) if whole.scale() == 0 => {
+                whole.mantissa().try_into().ok().map(Number::Int)
+            }
+            Self::Finite(decimal) if decimal.mantissa().abs() >= 10_i128.pow(f64::DIGITS) => None,
+            _ => Some(Number::Float(self.to_f64())),
         }
     }
 
@@ -122,7 +135,7 @@ impl Numeric {
     }
 
     /// Applies `exact` to finite values. The special ones behave as they do among floats.
-    pub(crate) fn combine(
+    fn combine(
         self,
         other: Self,
         exact: impl FnOnce(Decimal, Decimal) -> Option<Decimal>,
