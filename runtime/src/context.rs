@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 use regex_lite::Regex;
 
 use crate::pipeline::Now;
-use crate::value::Text;
+use crate::value::{DateOrder, Text};
 use crate::{Fault, Problem, Reason};
 
 /// How many compiled patterns are kept. Only patterns taken from the data can reach it.
@@ -23,6 +23,7 @@ pub struct Context {
     arena: Bump,
     scratch: Cell<Vec<u8>>,
     zone: TimeZone,
+    date_order: Option<DateOrder>,
     patterns: RefCell<HashMap<String, Regex>>,
     now: Now,
     record: Cell<Option<usize>>,
@@ -42,11 +43,18 @@ impl Context {
             arena: Bump::new(),
             scratch: Cell::default(),
             zone,
+            date_order: None,
             patterns: RefCell::default(),
             now: Now::default(),
             record: Cell::new(None),
             problems: RefCell::default(),
         }
+    }
+
+    /// The same context, in which a date such as `03/04/2026` is read in `order`, or refused.
+    #[must_use]
+    pub fn with_date_order(self, order: Option<DateOrder>) -> Self {
+        Self { date_order: order, ..self }
     }
 
     /// Frees the values computed so far, and sets the time for the work that follows.
@@ -64,6 +72,11 @@ impl Context {
     /// The rule file's time zone.
     pub fn zone(&self) -> &TimeZone {
         &self.zone
+    }
+
+    /// The rule file's order of day and month, if it states one.
+    pub fn date_order(&self) -> Option<DateOrder> {
+        self.date_order
     }
 
     /// Copies bytes to memory that lasts until the next [`Context::begin`].

@@ -2,7 +2,7 @@
 
 use crate::Context;
 use crate::decode::{Batch, Field};
-use crate::value::{Datum, Micros};
+use crate::value::{DateOrder, Datum, Micros};
 
 /// The time as the driver sees it. Pipelines read no clock, so tests and recovery can supply it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,6 +61,8 @@ pub struct Manifest {
     pub name: &'static str,
     /// The IANA name given by `SET TIME ZONE`, if any.
     pub zone: Option<&'static str>,
+    /// The order of day and month given by `SET datestyle`, if any.
+    pub date_order: Option<DateOrder>,
     /// The streams and tables, in the order that [`Pipeline::read`] numbers them.
     pub inputs: &'static [Input],
     /// The rules, alerts, views and queries, in the order that the pipeline numbers them.

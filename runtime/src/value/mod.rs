@@ -5,7 +5,7 @@ mod json;
 mod number;
 mod numeric;
 mod output;
-mod temporal;
+pub(crate) mod temporal;
 mod text;
 
 use std::cmp::Ordering;
@@ -14,7 +14,9 @@ pub use datum::Datum;
 pub use json::{Json, Number, OwnedJson};
 pub use numeric::Numeric;
 pub use output::write_json_string;
-pub use temporal::{Date, Interval, Time, Timestamp, Timestamptz};
+pub use temporal::{
+    Date, DateOrder, EpochUnit, Interval, Time, Timestamp, Timestamptz, Unit, zone_named,
+};
 pub use text::{OwnedText, Text};
 
 use crate::Context;

@@ -1,9 +1,27 @@
 //! Dates, times and intervals.
 
+mod arithmetic;
 mod calendar;
+mod cursor;
+mod epoch;
+mod parse;
+mod parse_interval;
 mod print;
+mod unit;
+mod zone;
 
 use std::cmp::Ordering;
+
+pub(crate) use arithmetic::{narrow, whole};
+pub(crate) use calendar::{MONTH_NAMES, WEEKDAY_NAMES};
+pub(crate) use cursor::Cursor;
+pub use epoch::EpochUnit;
+pub(crate) use epoch::USUAL_YEARS;
+pub use parse::DateOrder;
+pub(crate) use parse::{Written, full_year};
+pub(crate) use print::{write_offset, write_padded};
+pub use unit::Unit;
+pub use zone::zone_named;
 
 use super::{Micros, Value};
 
@@ -12,6 +30,8 @@ pub(crate) const SECOND: Micros = 1000 * MILLISECOND;
 pub(crate) const MINUTE: Micros = 60 * SECOND;
 pub(crate) const HOUR: Micros = 60 * MINUTE;
 pub(crate) const DAY: Micros = 24 * HOUR;
+/// The length of a month wherever no date says otherwise.
+pub(crate) const DAYS_PER_MONTH: i32 = 30;
 
 macro_rules! counted {
     ($($(#[$doc:meta])* $name:ident($count:ty);)*) => {$(
@@ -66,7 +86,8 @@ pub struct Interval {
 impl Interval {
     /// The length in microseconds, if a month is 30 days and a day 24 hours.
     pub fn nominal_micros(self) -> i128 {
-        (i128::from(self.months) * 30 + i128::from(self.days)) * i128::from(DAY)
+        (i128::from(self.months) * i128::from(DAYS_PER_MONTH) + i128::from(self.days))
+            * i128::from(DAY)
             + i128::from(self.micros)
     }
 }

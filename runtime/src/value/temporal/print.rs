@@ -80,7 +80,7 @@ impl Date {
     #[inline]
     pub fn write_iso(self, out: &mut Vec<u8>) {
         let day = self.calendar();
-        write_leading::<4>(day.year.into(), out);
+        write_leading::<4>(day.year, out);
         write_pairs(b'-', day.twin.month() as u32, day.twin.day() as u32, out);
     }
 
@@ -88,7 +88,7 @@ impl Date {
     fn write_with_era(self, out: &mut Vec<u8>, rest: impl FnOnce(&mut Vec<u8>)) {
         let day = self.calendar();
         let (year, era) = if day.year > 0 { (day.year, "") } else { (1 - day.year, " BC") };
-        write_leading::<4>(year.into(), out);
+        write_leading::<4>(year, out);
         write_pairs(b'-', day.twin.month() as u32, day.twin.day() as u32, out);
         rest(out);
         out.extend_from_slice(era.as_bytes());
