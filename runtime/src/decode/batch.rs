@@ -8,7 +8,7 @@ use crate::Context;
 use crate::value::{Json, Text};
 
 /// A field that the rules read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Field {
     /// The names that lead to it. With none, it is the whole event as an object.
     pub path: &'static [&'static str],

@@ -4,11 +4,15 @@
 //! Generated code converts a field only when it needs the value.
 
 mod batch;
+mod json;
 mod nested;
 mod number;
+mod scanner;
+mod shape;
 mod token;
 
 pub use batch::{Batch, Event, Field, Format, Kind, Malformed, More, Record, Sightings, Slot};
+pub use json::JsonFormat;
 pub use nested::{Elements, Members, parse};
 pub(crate) use number::number;
 pub use token::is_number;

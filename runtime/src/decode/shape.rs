@@ -1,0 +1,273 @@
+//! Recognises a whole line at once, if it is laid out like one that the scanner has validated.
+//!
+//! A *shape* gives each byte of a line a permitted range: exact for names and punctuation, any
+//! digit for a digit, any plain character inside a string. A line within the ranges is valid JSON
+//! and has its fields in the same places. One vector pass finds the end of a line and hashes the
+//! positions of its punctuation to pick a shape; a second checks the ranges.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+
+use super::{Batch, Record, Slot};
+
+const BLOCK: usize = 64;
+/// The longest line that can have a shape.
+const MAX_LINE: usize = 32 * BLOCK;
+/// How many blocks all shapes may have together: 1 MiB.
+const MAX_BLOCKS: usize = 8192;
+const BUCKETS: usize = 4096;
+/// How many shapes may share a bucket.
+const MAX_CHAIN: usize = 4;
+/// The lowest byte that may vary inside a string. Quotes, commas, signs and points are below it.
+const PLAIN: u8 = b'/';
+/// The number of lines after which the share of misses is judged.
+const TRIAL_LINES: u32 = 4096;
+/// The number of lines left to the scanner after a trial that mostly missed.
+const REST_LINES: u32 = 64 * TRIAL_LINES;
+
+/// Byte `i` may be from `low[i]` to `low[i] + width[i]`.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Ranges {
+    low: [u8; BLOCK],
+    width: [u8; BLOCK],
+}
+
+/// The length of a line with its line end, and a hash of where its punctuation is.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Outline {
+    pub(super) len: u32,
+    hash: u32,
+}
+
+impl Outline {
+    fn bucket(self) -> usize {
+        self.hash as usize % BUCKETS
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Shape {
+    outline: Outline,
+    /// The next shape in the bucket. Shape 0 ends the chain.
+    next: u32,
+    ranges: u32,
+    slots: u32,
+    /// Where the object is in the line.
+    start: u32,
+    len: u32,
+    /// The last batch that holds a copy of the slots, and where.
+    batch: u64,
+    batch_slots: u32,
+}
+
+pub(super) struct Shapes {
+    level: Level,
+    fields: usize,
+    shapes: Vec<Shape>,
+    buckets: Box<[u32; BUCKETS]>,
+    ranges: Vec<Ranges>,
+    slots: Vec<Slot>,
+    /// Outlines missed once. Only one that comes again is worth a shape.
+    missed: Box<[u32; BUCKETS]>,
+    batch: u64,
+    hits: u32,
+    misses: u32,
+    resting: u32,
+}
+
+impl Shapes {
+    pub(super) fn new(fields: usize) -> Self {
+        Self {
+            level: Level::new(),
+            fields,
+            shapes: vec![Shape::default()],
+            buckets: Box::new([0; BUCKETS]),
+            ranges: Vec::new(),
+            slots: Vec::new(),
+            missed: Box::new([0; BUCKETS]),
+            batch: 0,
+            hits: 0,
+            misses: 0,
+            resting: 0,
+        }
+    }
+
+    pub(super) fn begin_batch(&mut self) {
+        self.batch += 1;
+    }
+
+    /// Adds a record for each line from `*at` on that has a known shape. Returns the outline of
+    /// the first that has none, if it could have one.
+    #[inline]
+    pub(super) fn match_lines(&mut self, batch: &mut Batch, at: &mut usize) -> Option<Outline> {
+        if self.resting > 0 {
+            self.resting -= 1;
+            return None;
+        }
+        let before = batch.records.len();
+        let outline = dispatch!(self.level, simd => self.match_lines_with(simd, batch, at));
+        self.hits = self.hits.saturating_add((batch.records.len() - before) as u32);
+        self.misses += 1;
+        if self.hits.saturating_add(self.misses) >= TRIAL_LINES {
+            if self.misses > self.hits {
+                *self = Self { resting: REST_LINES, batch: self.batch, ..Self::new(self.fields) };
+            }
+            (self.hits, self.misses) = (0, 0);
+        }
+        outline
+    }
+
+    #[inline(always)]
+    fn match_lines_with<S: Simd>(
+        &mut self,
+        simd: S,
+        batch: &mut Batch,
+        at: &mut usize,
+    ) -> Option<Outline> {
+        let Batch { bytes, filled, records, slots, lines, .. } = batch;
+        let (bytes, filled) = (bytes.as_slice(), *filled);
+        let (mut start, mut line) = (*at, *lines);
+        let missed = 'lines: loop {
+            let blocks = bytes[start..].as_chunks().0;
+            let Some(outline) =
+                outline(simd, blocks).filter(|outline| start + outline.len as usize <= filled)
+            else {
+                break None;
+            };
+            let blocks = &blocks[..(outline.len as usize).div_ceil(BLOCK)];
+            let mut shape = &mut self.shapes[self.buckets[outline.bucket()] as usize];
+            while shape.outline != outline
+                || !fits(simd, blocks, &self.ranges[shape.ranges as usize..])
+            {
+                let next = shape.next as usize;
+                if next == 0 {
+                    break 'lines Some(outline);
+                }
+                shape = &mut self.shapes[next];
+            }
+            if shape.batch != self.batch {
+                (shape.batch, shape.batch_slots) = (self.batch, slots.len() as u32);
+                slots.extend_from_slice(&self.slots[shape.slots as usize..][..self.fields]);
+            }
+            records.push(Record {
+                start: start as u32 + shape.start,
+                len: shape.len,
+                slots: shape.batch_slots,
+                line,
+            });
+            start += outline.len as usize;
+            line += 1;
+        };
+        (*at, *lines) = (start, line);
+        missed
+    }
+
+    /// Considers a missed line, which holds one valid object and white space, for a shape.
+    pub(super) fn learn(&mut self, outline: Outline, line: &[u8], slots: &[Slot]) {
+        let bucket = outline.bucket();
+        if std::mem::replace(&mut self.missed[bucket], outline.hash) != outline.hash {
+            return;
+        }
+        if self.ranges.len() + MAX_LINE / BLOCK > MAX_BLOCKS {
+            *self = Self {
+                batch: self.batch,
+                hits: self.hits,
+                misses: self.misses,
+                ..Self::new(self.fields)
+            };
+        }
+        let chain = std::iter::successors(Some(self.buckets[bucket]), |&shape| {
+            Some(self.shapes[shape as usize].next)
+        });
+        if chain.take_while(|&shape| shape != 0).count() == MAX_CHAIN {
+            return;
+        }
+        self.shapes.push(Shape {
+            outline,
+            next: self.buckets[bucket],
+            ranges: self.ranges.len() as u32,
+            slots: self.slots.len() as u32,
+            start: (line.len() - line.trim_ascii_start().len()) as u32,
+            len: line.trim_ascii().len() as u32,
+            ..Shape::default()
+        });
+        self.buckets[bucket] = self.shapes.len() as u32 - 1;
+        self.slots.extend_from_slice(slots);
+        self.ranges.extend(permitted(line).chunks(BLOCK).map(|chunk| {
+            // What follows the line may be anything.
+            let range = |index: usize| chunk.get(index).copied().unwrap_or((0, u8::MAX));
+            Ranges {
+                low: std::array::from_fn(|i| range(i).0),
+                width: std::array::from_fn(|i| range(i).1 - range(i).0),
+            }
+        }));
+    }
+}
+
+#[inline(always)]
+fn outline<S: Simd>(simd: S, blocks: &[[u8; BLOCK]]) -> Option<Outline> {
+    let mix = |hash: u64, bits: u64| {
+        let product = u128::from(hash ^ bits) * 0x9E37_79B9_7F4A_7C15;
+        (product >> 64) as u64 ^ product as u64
+    };
+    let mut hash = 0;
+    for (index, block) in blocks.iter().take(MAX_LINE / BLOCK).enumerate() {
+        let block = u8x64::load_array_ref(simd, block);
+        let punctuation = block.simd_lt(PLAIN).to_bitmask();
+        let line_ends = block.simd_eq(b'\n').to_bitmask();
+        if line_ends != 0 {
+            let hash = mix(hash, punctuation & (line_ends ^ (line_ends - 1))) as u32;
+            return Some(Outline {
+                len: (index * BLOCK) as u32 + line_ends.trailing_zeros() + 1,
+                hash,
+            });
+        }
+        hash = mix(hash, punctuation);
+    }
+    None
+}
+
+#[inline(always)]
+fn fits<S: Simd>(simd: S, blocks: &[[u8; BLOCK]], ranges: &[Ranges]) -> bool {
+    let mut outside = 0;
+    for (block, ranges) in blocks.iter().zip(ranges) {
+        let block = u8x64::load_array_ref(simd, block);
+        let (low, width) =
+            (u8x64::load_array_ref(simd, &ranges.low), u8x64::load_array_ref(simd, &ranges.width));
+        // The range of plain characters cannot leave out the backslash, which lies within it.
+        let new_escape = block.simd_eq(b'\\') & low.simd_eq(PLAIN);
+        outside |= (width.simd_lt(block - low) | new_escape).to_bitmask();
+    }
+    outside == 0
+}
+
+/// The lowest and highest byte that could stand in each place of a valid line.
+fn permitted(line: &[u8]) -> Vec<(u8, u8)> {
+    let mut ranges: Vec<_> = line.iter().map(|&byte| (byte, byte)).collect();
+    let mut at = 0;
+    while at < line.len() {
+        if line[at].is_ascii_digit() {
+            let leads = !matches!(line[at - 1], b'.' | b'0'..=b'9')
+                && line[at] != b'0'
+                && line[at + 1].is_ascii_digit();
+            ranges[at] = (if leads { b'1' } else { b'0' }, b'9');
+        } else if line[at] == b'"' {
+            let open = at;
+            at += 1;
+            while line[at] != b'"' {
+                if line[at] == b'\\' {
+                    at += if line[at + 1] == b'u' { 5 } else { 1 };
+                } else if (PLAIN..0x80).contains(&line[at]) {
+                    ranges[at] = (PLAIN, 0x7F);
+                }
+                at += 1;
+            }
+            if line[at + 1..].trim_ascii_start().starts_with(b":") {
+                (open..at).for_each(|at| ranges[at] = (line[at], line[at]));
+            }
+        }
+        at += 1;
+    }
+    ranges
+}
