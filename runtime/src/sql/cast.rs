@@ -70,7 +70,7 @@ fn parse_bool(text: &[u8]) -> Option<bool> {
 }
 
 #[inline]
-fn exact_int<T: TryFrom<i64>>(value: Json<'_>) -> Result<T, Fault> {
+pub(super) fn exact_int<T: TryFrom<i64>>(value: Json<'_>) -> Result<T, Fault> {
     match number(value)? {
         Number::Int(int) => narrow(int),
         Number::Float(float) if float.fract() == 0.0 => json_to_int(value),

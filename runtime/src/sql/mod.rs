@@ -1,9 +1,18 @@
 //! Scalar functions and casts.
 
 pub mod arithmetic;
+pub mod array;
 pub mod cast;
+mod computed;
+pub mod json;
+pub mod json_path;
+pub mod like;
 pub mod math;
+pub mod null_safe;
+pub mod regexp;
 pub mod rounding;
 pub mod schemaless;
+pub mod substring;
 #[cfg(test)]
 mod testing;
+pub mod text;

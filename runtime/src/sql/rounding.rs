@@ -15,6 +15,12 @@ pub fn round(float: f64) -> f64 {
     float.round_ties_even()
 }
 
+/// The nearest whole number. Ties go away from zero.
+#[inline]
+pub fn round_away(float: f64) -> f64 {
+    round_to(float, 0)
+}
+
 /// The nearest whole number that is not smaller.
 #[inline]
 pub fn ceil(float: f64) -> f64 {
@@ -124,7 +130,7 @@ mod tests {
         let rounded =
             [2, 10, 0, -1, -3, i64::MAX, i64::MIN].map(|places| round_to(-512.567, places));
         assert_eq!(rounded, [-512.57, -512.567, -513.0, -510.0, -1000.0, -512.567, 0.0]);
-        assert_eq!([round(2.5), round_to(2.5, 0), round_to(1e300, 20)], [2.0, 3.0, 1e300]);
+        assert_eq!([round(2.5), round_away(2.5), round_to(1e300, 20)], [2.0, 3.0, 1e300]);
         assert_eq!(
             [trunc_to(0.29, 2), trunc_to(-2.567, 1), trunc_to(199.0, -2)],
             [0.29, -2.5, 100.0]

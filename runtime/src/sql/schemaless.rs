@@ -228,6 +228,29 @@ pub fn trunc_to<'a>(value: Json<'_>, places: i64) -> Result<Json<'a>, Fault> {
     unary(value, exact, |float| rounding::trunc_to(float, places))
 }
 
+/// `left & right`.
+#[inline]
+pub fn bit_and(left: Json<'_>, right: Json<'_>) -> Result<i64, Fault> {
+    Ok(bits(left)? & bits(right)?)
+}
+
+/// `left | right`.
+#[inline]
+pub fn bit_or(left: Json<'_>, right: Json<'_>) -> Result<i64, Fault> {
+    Ok(bits(left)? | bits(right)?)
+}
+
+/// `left # right`.
+#[inline]
+pub fn bit_xor(left: Json<'_>, right: Json<'_>) -> Result<i64, Fault> {
+    Ok(bits(left)? ^ bits(right)?)
+}
+
+#[inline]
+fn bits(value: Json<'_>) -> Result<i64, Fault> {
+    cast::exact_int(value)
+}
+
 #[cfg(test)]
 mod tests {
     use super::super::testing::{json, shown};
@@ -266,6 +289,13 @@ mod tests {
         assert_eq!(divide(Json::Int(7), Json::Int(0)), Ok(None));
         assert_eq!(remainder(Json::Int(7), Json::Int(0)), Ok(None));
         assert_eq!(remainder(Json::Float(6.25), Json::Int(3)), Ok(Some(Json::Float(0.25))));
+    }
+
+    #[test]
+    fn bit_operators_take_any_whole_number() {
+        let (high, low) = (Json::Int(3 << 40), Json::Float(2_f64.powi(40)));
+        assert_eq!([bit_and(high, low), bit_or(high, low), bit_xor(high, low)], [1, 3, 2].map(|bits| Ok(bits << 40)));
+        assert_eq!(shown(bit_and(high, Json::Float(0.5))), "not a whole number");
     }
 
     #[test]

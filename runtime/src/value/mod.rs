@@ -13,6 +13,7 @@ use std::cmp::Ordering;
 pub use datum::Datum;
 pub use json::{Json, Number, OwnedJson};
 pub use numeric::Numeric;
+pub(crate) use output::append;
 pub use output::write_json_string;
 pub use temporal::{
     Date, DateOrder, EpochUnit, Interval, Time, Timestamp, Timestamptz, Unit, zone_named,

@@ -119,7 +119,7 @@ fn quoted(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
 }
 
 /// Appends formatted text.
-fn append(text: std::fmt::Arguments<'_>, out: &mut Vec<u8>) {
+pub(crate) fn append(text: std::fmt::Arguments<'_>, out: &mut Vec<u8>) {
     out.write_fmt(text).expect("a vector takes every write");
 }
 
