@@ -1,8 +1,8 @@
 //! Conversions between types, other than those of dates and times.
 
 use super::Coercion::{Assignment, Explicit, Implicit};
+use super::Parameter;
 use super::declare::*;
-use super::{Overload, Parameter};
 use crate::types::Type;
 
 pub const CASTS: &[Cast] = &[
@@ -46,13 +46,13 @@ pub const CASTS: &[Cast] = &[
     (Explicit, sig(&[FLOAT4], Type::Bool, "cast::is_nonzero")),
     (Explicit, sig(&[FLOAT8], Type::Bool, "cast::is_nonzero")),
     (Assignment, sig(&[ANY], Type::Text, "cast::to_text").takes_context()),
-    (Explicit, reading(&[TEXT], Type::Bool, "cast::from_text::<bool>")),
-    (Explicit, reading(&[TEXT], Type::Int2, "cast::from_text::<i16>")),
-    (Explicit, reading(&[TEXT], Type::Int4, "cast::from_text::<i32>")),
-    (Explicit, reading(&[TEXT], Type::Int8, "cast::from_text::<i64>")),
+    (Explicit, fallible(&[TEXT], Type::Bool, "cast::from_text::<bool>")),
+    (Explicit, fallible(&[TEXT], Type::Int2, "cast::from_text::<i16>")),
+    (Explicit, fallible(&[TEXT], Type::Int4, "cast::from_text::<i32>")),
+    (Explicit, fallible(&[TEXT], Type::Int8, "cast::from_text::<i64>")),
     (Explicit, sig(&[TEXT], Type::Numeric, "cast::text_to_numeric").can_fail()),
-    (Explicit, reading(&[TEXT], Type::Float4, "cast::from_text::<f32>")),
-    (Explicit, reading(&[TEXT], Type::Float8, "cast::from_text::<f64>")),
+    (Explicit, fallible(&[TEXT], Type::Float4, "cast::from_text::<f32>")),
+    (Explicit, fallible(&[TEXT], Type::Float8, "cast::from_text::<f64>")),
     (Implicit, sig(&[ANY], Type::Json, "cast::to_json").takes_context()),
     (Implicit, sig(&[JSON], Type::Text, "cast::to_text").takes_context()),
     (Implicit, sig(&[JSON], Type::Bool, "cast::json_to_bool").can_fail()),
@@ -66,8 +66,4 @@ pub const CASTS: &[Cast] = &[
 
 const fn narrowing(from: &'static [Parameter], to: Type, path: &'static str) -> Cast {
     (Assignment, sig(from, to, path).can_fail())
-}
-
-const fn reading(from: &'static [Parameter], to: Type, path: &'static str) -> Overload {
-    sig(from, to, path).takes_context().can_fail()
 }

@@ -48,6 +48,15 @@ pub const fn sig(parameters: &'static [Parameter], returns: Type, path: &'static
     }
 }
 
+/// A signature whose implementation takes the context and can fail.
+pub const fn fallible(
+    parameters: &'static [Parameter],
+    returns: Type,
+    path: &'static str,
+) -> Overload {
+    sig(parameters, returns, path).takes_context().can_fail()
+}
+
 /// Each method sets the field of its name.
 impl Overload {
     pub(super) const fn variadic(self) -> Self {

@@ -3,24 +3,53 @@
 //! The typechecker, the generator and the function reference all read these declarations.
 
 mod cast;
-#[allow(missing_docs)]
-pub mod declare;
+mod declare;
+mod dialect;
+mod internal;
+mod json;
+mod math;
 mod operator;
+mod pattern;
+mod reference;
+mod text;
+
+pub use reference::{reference, signature};
 
 use crate::types::Type;
 
 /// The functions that rules can name, under the reference's headings.
-const FAMILIES: &[(&str, &[Function])] = &[("Operators", operator::FUNCTIONS)];
+const FAMILIES: &[(&str, &[Function])] = &[
+    ("Operators", operator::FUNCTIONS),
+    ("Signs and rounding", math::ROUNDING),
+    ("Maths", math::FUNCTIONS),
+    ("Making text", text::FUNCTIONS),
+    ("Measuring, searching and cutting text", text::SUBSTRINGS),
+    ("Patterns", pattern::FUNCTIONS),
+    ("JSON and objects", json::FUNCTIONS),
+    ("Arrays", json::ARRAYS),
+];
 
 const CASTS: &[&[declare::Cast]] = &[cast::CASTS];
 
-/// Every function and operator.
-pub fn all() -> impl Iterator<Item = &'static Function> {
+/// The functions and operators that the reference lists.
+pub fn documented() -> impl Iterator<Item = &'static Function> {
     FAMILIES.iter().flat_map(|(_, functions)| *functions)
 }
 
+/// Every function and operator of the default dialect, with those that only the binder names.
+pub fn all() -> impl Iterator<Item = &'static Function> {
+    documented().chain(internal::FUNCTIONS)
+}
+
+/// Every signature that generated code can call: of functions, of dialects and of casts.
+pub fn implementations() -> impl Iterator<Item = &'static Overload> {
+    let functions = all().chain(dialect::VARIANTS.iter().flat_map(|(_, functions)| *functions));
+    let casts = CASTS.iter().copied().flatten().map(|(_, overload)| overload);
+    functions.flat_map(|function| function.overloads).chain(casts)
+}
+
 fn named(name: &str) -> impl Iterator<Item = &'static Function> {
-    all().filter(move |function| function.names.iter().any(|own| own.eq_ignore_ascii_case(name)))
+    all().filter(move |function| function.is_named(name))
 }
 
 /// The first function with this name, in any letter case.
@@ -31,6 +60,14 @@ pub fn lookup(name: &str) -> Option<&'static Function> {
 /// The signatures that every family has for this name, in order of preference.
 pub fn overloads(name: &str) -> impl Iterator<Item = &'static Overload> {
     named(name).flat_map(|function| function.overloads)
+}
+
+/// [`overloads`], after those that the dialect with this name has in their place.
+pub fn overloads_in(dialect: &str, name: &str) -> impl Iterator<Item = &'static Overload> {
+    let lists = dialect::VARIANTS.iter().filter(move |(own, _)| *own == dialect);
+    let variants =
+        lists.flat_map(|(_, functions)| *functions).filter(move |function| function.is_named(name));
+    variants.flat_map(|function| function.overloads).chain(overloads(name))
 }
 
 /// The conversion between two different types. Its parameter may be [`Parameter::Any`].
@@ -52,6 +89,12 @@ pub struct Function {
     pub summary: &'static str,
     /// The signatures. Of those that need the fewest conversions, a call takes the first.
     pub overloads: &'static [Overload],
+}
+
+impl Function {
+    fn is_named(&self, name: &str) -> bool {
+        self.names.iter().any(|own| own.eq_ignore_ascii_case(name))
+    }
 }
 
 /// One signature of a [`Function`], and the runtime function that implements it.
@@ -101,4 +144,69 @@ pub enum Coercion {
     Assignment,
     /// Nowhere.
     Explicit,
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    const NUMBERS: [Type; 6] =
+        [Type::Int2, Type::Int4, Type::Int8, Type::Numeric, Type::Float4, Type::Float8];
+
+    fn coercion(from: Type, to: Type) -> Option<Coercion> {
+        cast(from, to).map(|(coercion, _)| coercion)
+    }
+
+    #[test]
+    fn no_signature_hides_another() {
+        let names: HashSet<_> = all().flat_map(|function| function.names).collect();
+        for name in names {
+            let mut seen = HashSet::new();
+            assert!(overloads(name).all(|overload| seen.insert(overload.parameters)), "{name}");
+        }
+    }
+
+    #[test]
+    fn numbers_widen_implicitly_and_narrow_on_assignment() {
+        for from in NUMBERS {
+            for to in NUMBERS {
+                let expected = if from < to { Coercion::Implicit } else { Coercion::Assignment };
+                assert_eq!(coercion(from, to), (from != to).then_some(expected), "{from} to {to}");
+            }
+        }
+    }
+
+    #[test]
+    fn text_and_json_convert_with_everything() {
+        for ty in NUMBERS.into_iter().chain([Type::Bool]) {
+            assert_eq!(coercion(ty, Type::Text), Some(Coercion::Assignment));
+            assert_eq!(coercion(Type::Text, ty), Some(Coercion::Explicit));
+            assert_eq!(
+                [coercion(ty, Type::Json), coercion(Type::Json, ty)],
+                [Some(Coercion::Implicit); 2]
+            );
+        }
+    }
+
+    #[test]
+    fn a_dialect_has_the_first_say() {
+        let first = |dialect| overloads_in(dialect, "SubString").next().unwrap().path;
+        assert_eq!(
+            [first("ekuiper"), first("azure")],
+            ["substring::from_offset", "substring::from"]
+        );
+    }
+
+    #[test]
+    fn the_reference_leaves_out_what_only_the_binder_names() {
+        let reference = reference();
+        assert!(
+            reference.contains(
+                "- **`cbrt`**: The cube root.\n  `(double precision) → double precision`\n"
+            )
+        );
+        assert!(lookup("json_equals").is_some() && !reference.contains("json_equals"));
+    }
 }

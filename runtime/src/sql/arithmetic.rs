@@ -93,8 +93,8 @@ pub fn negate<T: Arithmetic>(number: T) -> Result<T, Fault> {
 
 /// `+number`.
 #[inline]
-pub fn identity<T>(number: T) -> T {
-    number
+pub fn identity<T: Arithmetic>(number: T) -> Result<T, Fault> {
+    Ok(number)
 }
 
 /// The number without its sign.

@@ -4,6 +4,12 @@ use super::{regexp, substring};
 use crate::value::{Json, Text};
 use crate::{Context, Fault};
 
+/// The number of characters, which is 0 for null.
+#[inline]
+pub fn text_length(text: Option<Text<'_>>) -> i32 {
+    text.map_or(0, substring::length)
+}
+
 /// The number of elements or characters, which is 0 for null.
 #[inline]
 pub fn length(value: Option<Json<'_>>, cx: &Context) -> i32 {
@@ -29,7 +35,11 @@ pub fn index_of(text: Option<Text<'_>>, part: Option<Text<'_>>) -> i32 {
 }
 
 /// [`regexp::matches`], or false.
-pub fn matches(text: Option<Text<'_>>, pattern: Option<Text<'_>>, cx: &Context) -> Result<bool, Fault> {
+pub fn matches(
+    text: Option<Text<'_>>,
+    pattern: Option<Text<'_>>,
+    cx: &Context,
+) -> Result<bool, Fault> {
     text.zip(pattern).map_or(Ok(false), |(text, pattern)| regexp::matches(text, pattern, cx))
 }
 
@@ -41,9 +51,15 @@ mod tests {
     fn null_is_empty_and_matches_nothing() {
         let (cx, word) = (&Context::default(), Some(Text::new("pump")));
         for (text, found) in [(word, true), (None, false)] {
-            assert_eq!([starts_with(text, word), ends_with(text, word), index_of(text, word) == 0], [found; 3]);
+            assert_eq!(
+                [starts_with(text, word), ends_with(text, word), index_of(text, word) == 0],
+                [found; 3]
+            );
             assert_eq!(matches(text, word, cx), Ok(found));
-            assert_eq!(length(text.map(Json::Text), cx), 4 * i32::from(found));
+            assert_eq!(
+                [text_length(text), length(text.map(Json::Text), cx)],
+                [4 * i32::from(found); 2]
+            );
         }
     }
 }

@@ -294,7 +294,10 @@ mod tests {
     #[test]
     fn bit_operators_take_any_whole_number() {
         let (high, low) = (Json::Int(3 << 40), Json::Float(2_f64.powi(40)));
-        assert_eq!([bit_and(high, low), bit_or(high, low), bit_xor(high, low)], [1, 3, 2].map(|bits| Ok(bits << 40)));
+        assert_eq!(
+            [bit_and(high, low), bit_or(high, low), bit_xor(high, low)],
+            [1, 3, 2].map(|bits| Ok(bits << 40))
+        );
         assert_eq!(shown(bit_and(high, Json::Float(0.5))), "not a whole number");
     }
 
