@@ -4,6 +4,8 @@
 //! Generated code converts a field only when it needs the value.
 
 mod batch;
+#[cfg(feature = "shell")]
+mod csv;
 mod json;
 mod nested;
 mod number;
@@ -12,6 +14,8 @@ mod shape;
 mod token;
 
 pub use batch::{Batch, Event, Field, Format, Kind, Malformed, More, Record, Sightings, Slot};
+#[cfg(feature = "shell")]
+pub use csv::CsvFormat;
 pub use json::JsonFormat;
 pub use nested::{Elements, Members, parse};
 pub(crate) use number::number;

@@ -1,16 +1,23 @@
 //! The run flags, which are the same on `rulec run` and on a generated binary.
 
-use clap::{Arg, ArgAction, ValueHint, value_parser};
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use clap::{Arg, ArgAction, Command, ValueHint, value_parser};
+
+use crate::nearest_name;
+use crate::pipeline::{InputKind, Manifest, OutputKind};
 
 const FORMATS: [&str; 4] = ["jsonl", "json", "csv", "tsv"];
+
+/// The path that stands for standard input or output.
+pub(super) const STANDARD_STREAM: &str = "-";
 
 /// The run flags. Each takes a value, and its id is its long name.
 pub fn run_args() -> Vec<Arg> {
     let flag = |name: &'static str, help: &'static str| Arg::new(name).long(name).help(help);
     let path = |name, help| {
-        flag(name, help)
-            .value_parser(value_parser!(std::ffi::OsString))
-            .value_hint(ValueHint::FilePath)
+        flag(name, help).value_parser(value_parser!(OsString)).value_hint(ValueHint::FilePath)
     };
     let route = |name, help| path(name, help).value_name("[NAME=]PATH").action(ArgAction::Append);
     let format =
@@ -23,4 +30,116 @@ pub fn run_args() -> Vec<Arg> {
         path("rejects", "Write each rejected event, with its reason, to this file")
             .value_name("PATH"),
     ]
+}
+
+/// How a file is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum FileFormat {
+    JsonLines,
+    Json,
+    /// With this separator.
+    Csv(u8),
+}
+
+impl FileFormat {
+    fn named(name: &str) -> Option<Self> {
+        match name.to_ascii_lowercase().as_str() {
+            "jsonl" | "ndjson" => Some(Self::JsonLines),
+            "json" => Some(Self::Json),
+            "csv" => Some(Self::Csv(b',')),
+            "tsv" => Some(Self::Csv(b'\t')),
+            _ => None,
+        }
+    }
+
+    /// The format that a path's extension names.
+    pub fn of(path: &Path) -> Option<Self> {
+        Self::named(path.extension()?.to_str()?)
+    }
+}
+
+/// Whether a path's extension says that it is compressed.
+pub(super) fn is_gzip(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+}
+
+/// The run flags as given.
+pub(super) struct Args {
+    pub inputs: Vec<OsString>,
+    pub outputs: Vec<OsString>,
+    pub input_format: Option<FileFormat>,
+    pub output_format: Option<FileFormat>,
+    pub rejects: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn parse(manifest: &Manifest, args: &[OsString]) -> Result<Self, clap::Error> {
+        let matches = Command::new(manifest.name)
+            .about(format!("Runs the rules of {}", manifest.name))
+            .args(run_args())
+            .after_help(describe(manifest))
+            .try_get_matches_from(args)?;
+        let all = |id| matches.get_many::<OsString>(id).into_iter().flatten().cloned().collect();
+        let format = |id| FileFormat::named(matches.get_one::<String>(id)?);
+        Ok(Self {
+            inputs: all("input"),
+            outputs: all("output"),
+            input_format: format("input-format"),
+            output_format: format("output-format"),
+            rejects: matches.get_one::<OsString>("rejects").map(PathBuf::from),
+        })
+    }
+}
+
+/// The inputs and outputs, for `--help`.
+fn describe(manifest: &Manifest) -> String {
+    let inputs = manifest.inputs.iter().map(|input| match input.kind {
+        InputKind::Stream => (input.name, "stream"),
+        InputKind::Reference => (input.name, "table"),
+        InputKind::Optional => (input.name, "optional"),
+    });
+    let outputs = manifest.outputs.iter().map(|output| match output.kind {
+        OutputKind::Rule => (output.name, "rule"),
+        OutputKind::View => (output.name, "view, written only if --output names it"),
+        OutputKind::Query => (output.name, "query"),
+    });
+    let section = |title: &str, entries: Vec<(&str, &str)>| {
+        let width = entries.iter().map(|(name, _)| name.chars().count()).max()?;
+        let lines = entries.iter().map(|(name, kind)| format!("\n  {name:width$}  {kind}"));
+        Some(format!("{title}:{}", lines.collect::<String>()))
+    };
+    let sections = [section("Inputs", inputs.collect()), section("Outputs", outputs.collect())];
+    sections.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+}
+
+/// Splits `[NAME=]PATH`, and spells the name as `names`, the inputs or outputs, do.
+pub(super) fn split_route<'a>(
+    value: &OsStr,
+    names: &[&'a str],
+    noun: &str,
+) -> Result<(Option<&'a str>, PathBuf), String> {
+    let Some((name, path)) = value.to_str().and_then(|value| value.split_once('=')) else {
+        return Ok((None, value.into()));
+    };
+    let in_any_case = || names.iter().find(|known| known.to_lowercase() == name.to_lowercase());
+    match names.iter().find(|known| **known == name).or_else(in_any_case) {
+        Some(_) if path.is_empty() => Err(format!("`--{noun} {name}=` needs a path after `=`")),
+        Some(known) => Ok((Some(known), path.into())),
+        None if name.contains(std::path::is_separator) || Path::new(value).exists() => {
+            Ok((None, value.into()))
+        }
+        None => Err(match nearest_name(name, names.iter().copied()) {
+            Some(near) => format!("there is no {noun} `{name}`; did you mean `{near}`?"),
+            None if names.is_empty() => {
+                format!("there is no {noun} `{name}`; these rules have none")
+            }
+            None => format!("there is no {noun} `{name}`; the {noun}s are {}", list(names)),
+        }),
+    }
+}
+
+/// Names in backticks, each once.
+pub(super) fn list(names: &[&str]) -> String {
+    let distinct = names.iter().enumerate().filter(|(index, name)| !names[..*index].contains(name));
+    distinct.map(|(_, name)| format!("`{name}`")).collect::<Vec<_>>().join(", ")
 }

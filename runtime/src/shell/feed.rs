@@ -1,0 +1,255 @@
+//! One input: its sources in turn, decoded a batch at a time.
+
+use std::io::{self, Read};
+
+use super::Stop;
+use super::args::FileFormat;
+use super::report::{Origin, Reject, Report};
+use super::sources::{Reader, Source};
+use crate::decode::{Batch, CsvFormat, Format, JsonFormat, MAX_EVENT_BYTES, More, Sightings};
+use crate::pipeline::Input;
+use crate::{Problem, Reason, nearest_name};
+
+/// How much is read at once. It stays in the processor's cache.
+pub(super) const BLOCK_BYTES: usize = 128 << 10;
+
+pub(super) struct Feed {
+    /// Its number in the manifest.
+    pub index: usize,
+    input: &'static Input,
+    pub sources: Vec<Source>,
+    /// The number of sources that have ended.
+    ended: usize,
+    /// The current source, if this thread reads it.
+    reader: Option<Reader>,
+    format: Option<Box<dyn Format>>,
+    pub batch: Batch,
+    /// The name of the source that the batch is from.
+    label: String,
+    /// The number in that source of the batch's first line.
+    line: u64,
+    /// How much of the batch was decoded.
+    consumed: usize,
+    /// How much the last batch left over.
+    carried: usize,
+    /// Whether the batch is its source's last.
+    is_last: bool,
+    /// How many of the batch's malformed parts have been reported.
+    reported: usize,
+    /// What the sources that have ended had, and the fields already warned of.
+    sightings: Sightings,
+    pub events: u64,
+    pub bytes: u64,
+}
+
+impl Feed {
+    pub fn new(index: usize, input: &'static Input, sources: Vec<Source>) -> Self {
+        Self {
+            index,
+            input,
+            sources,
+            ended: 0,
+            reader: None,
+            format: None,
+            batch: Batch::default(),
+            label: String::new(),
+            line: 1,
+            consumed: 0,
+            carried: 0,
+            is_last: true,
+            reported: 0,
+            sightings: Sightings { seen: vec![false; input.fields.len()], ..Sightings::default() },
+            events: 0,
+            bytes: 0,
+        }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.ended == self.sources.len()
+    }
+
+    /// Reads and decodes the next block of a file.
+    pub fn read(&mut self, stdin: &mut Option<Reader>) -> Result<(), Stop> {
+        self.advance();
+        let reader = self.reader.take().map_or_else(|| self.sources[self.ended].open(stdin), Ok);
+        let mut reader = reader.map_err(|error| self.failure(&error))?;
+        loop {
+            let len = read_some(&mut reader, self.room(BLOCK_BYTES))
+                .map_err(|error| self.failure(&error))?;
+            self.fill(len);
+            if len == 0 {
+                return self.decode(More::Never);
+            }
+            if self.is_worth_decoding() {
+                self.reader = Some(reader);
+                return self.decode(More::Soon);
+            }
+        }
+    }
+
+    /// Takes bytes that another thread has read, and decodes them unless more are about to come.
+    pub fn receive(&mut self, bytes: &[u8], more: More) -> Result<(), Stop> {
+        self.advance();
+        self.room(bytes.len()).copy_from_slice(bytes);
+        self.fill(bytes.len());
+        if more == More::Soon && !self.is_worth_decoding() { Ok(()) } else { self.decode(more) }
+    }
+
+    /// The failure of a read from the source that is next to deliver.
+    pub fn failure(&self, cause: &dyn std::fmt::Display) -> Stop {
+        Stop::Failed(format!("cannot read {}: {cause}", self.sources[self.ended].label()))
+    }
+
+    /// Drops the batch, and keeps the unfinished event at its end.
+    fn advance(&mut self) {
+        self.line += u64::from(self.batch.lines);
+        if std::mem::take(&mut self.is_last) {
+            self.gather_sightings();
+            (self.format, self.line, self.label) = (None, 1, self.sources[self.ended].label());
+            self.consumed = self.batch.filled;
+            self.carried = 0;
+        }
+        if self.consumed > 0 {
+            self.batch.bytes.copy_within(self.consumed..self.batch.filled, 0);
+            self.batch.filled -= std::mem::take(&mut self.consumed);
+        }
+        self.batch.clear();
+        self.reported = 0;
+    }
+
+    /// The `len` bytes after the input.
+    fn room(&mut self, len: usize) -> &mut [u8] {
+        let Batch { bytes, filled, .. } = &mut self.batch;
+        if bytes.len() < *filled + len {
+            bytes.resize(*filled + len, 0);
+        }
+        &mut bytes[*filled..][..len]
+    }
+
+    fn fill(&mut self, len: usize) {
+        self.batch.filled += len;
+        self.bytes += len as u64;
+    }
+
+    /// A long event is scanned again only when the input has doubled, or passed the limit.
+    fn is_worth_decoding(&self) -> bool {
+        self.batch.filled >= (2 * self.carried).min(MAX_EVENT_BYTES + BLOCK_BYTES)
+    }
+
+    fn decode(&mut self, more: More) -> Result<(), Stop> {
+        if self.format.is_none() {
+            let content = &self.batch.bytes[..self.batch.filled];
+            let format = self.sources[self.ended].format.or_else(|| sniff(content, more));
+            self.format = format.map(|format| -> Box<dyn Format> {
+                match format {
+                    FileFormat::Csv(_) => Box::new(CsvFormat::new(self.input.fields)),
+                    FileFormat::Json | FileFormat::JsonLines => {
+                        Box::new(JsonFormat::new(self.input.fields))
+                    }
+                }
+            });
+        }
+        if let Some(format) = &mut self.format {
+            self.consumed =
+                format.decode(&mut self.batch, more).map_err(|cause| self.failure(&cause))?;
+        }
+        self.carried = self.batch.filled - self.consumed;
+        self.events += self.batch.records.len() as u64;
+        self.is_last = more == More::Never;
+        self.ended += usize::from(self.is_last);
+        Ok(())
+    }
+
+    /// Reports a problem that the pipeline met in this batch.
+    pub fn report_problem(&mut self, problem: &Problem, report: &mut Report) {
+        let record = problem.record.filter(|record| *record < self.batch.records.len());
+        if let Some(record) = record {
+            self.report_malformed(record, report);
+        }
+        report.reject(&Reject {
+            reason: problem.reason.name(),
+            message: &problem.message,
+            origin: record.map(|record| self.origin(self.batch.records[record].line)),
+            event: record.map(|record| self.batch.raw(record)),
+        });
+    }
+
+    /// Reports what is malformed before the record at an index, which may be past the last.
+    pub fn report_malformed(&mut self, before: usize, report: &mut Report) {
+        let end = self.batch.records.get(before).map_or(usize::MAX, |record| record.start as usize);
+        while let Some(malformed) =
+            self.batch.malformed.get(self.reported).filter(|next| next.bytes.start < end)
+        {
+            report.reject(&Reject {
+                reason: Reason::Malformed.name(),
+                message: &malformed.message,
+                origin: Some(self.origin(malformed.line)),
+                event: Some(&self.batch.bytes[malformed.bytes.clone()]),
+            });
+            self.reported += 1;
+        }
+    }
+
+    fn origin(&self, line_in_batch: u32) -> Origin<'_> {
+        Origin {
+            input: self.input.name,
+            file: &self.label,
+            line: self.line + u64::from(line_in_batch),
+        }
+    }
+
+    fn gather_sightings(&mut self) {
+        if let Some(format) = &self.format {
+            let Sightings { seen, others } = format.sightings();
+            self.sightings.seen.iter_mut().zip(seen).for_each(|(ever, here)| *ever |= here);
+            self.sightings.others.extend(others.iter().cloned());
+        }
+    }
+
+    /// Warns, once for each, of the fields that no event has had.
+    pub fn report_unseen(&mut self, report: &mut Report) {
+        self.gather_sightings();
+        let Sightings { seen, others } = &mut self.sightings;
+        for (field, seen) in self.input.fields.iter().zip(seen) {
+            if self.events > 0 && !field.path.is_empty() && !std::mem::replace(seen, true) {
+                let name = field.path.join(".");
+                let near = nearest_name(&name, others.iter().map(String::as_str));
+                let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+                report.warn(&format!(
+                    "no event of `{}` has had the field `{name}`{hint}",
+                    self.input.name
+                ));
+            }
+        }
+    }
+}
+
+/// One `read`, repeated if a signal interrupts it.
+pub(super) fn read_some(reader: &mut Reader, buffer: &mut [u8]) -> io::Result<usize> {
+    loop {
+        match reader.read(buffer) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            result => return result,
+        }
+    }
+}
+
+/// The format that the start of the content shows, unless that needs more of it.
+fn sniff(content: &[u8], more: More) -> Option<FileFormat> {
+    let text = content.trim_ascii_start();
+    let is_line_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
+    let rest =
+        text.iter().position(is_line_end).map_or(&[][..], |end| text[end..].trim_ascii_start());
+    match (text.first(), rest.first()) {
+        // JSON Lines may start with a broken line, as when a log is joined halfway.
+        (Some(b'{' | b'['), _) | (_, Some(b'{')) => Some(FileFormat::JsonLines),
+        (_, Some(_)) => Some(FileFormat::Csv(b',')),
+        _ if more != More::Never && content.len() <= MAX_EVENT_BYTES => None,
+        (Some(_), _)
+            if text.iter().any(|byte| b",;\t|".contains(byte)) && !text.contains(&b'}') =>
+        {
+            Some(FileFormat::Csv(b','))
+        }
+        _ => Some(FileFormat::JsonLines),
+    }
+}

@@ -1,0 +1,233 @@
+//! Writes result rows to their targets, as JSON, CSV or a table.
+
+mod csv;
+mod json;
+mod table;
+
+use jiff::tz::TimeZone;
+
+use super::Stop;
+use super::args::FileFormat;
+use super::sink::Sink;
+use super::targets::Target;
+use crate::Context;
+use crate::pipeline::{Change, Column, ColumnStyle, Manifest, Now, Output, Results};
+use crate::value::{Datum, Text};
+
+const OUTPUT_KEY: &str = "$output";
+const CHANGE_KEY: &str = "$op";
+
+/// Where the pipeline of a generated binary writes.
+pub struct Outputs {
+    declared: &'static [Output],
+    /// For each output, the targets that take its rows.
+    routes: Vec<Vec<Route>>,
+    /// For each query that is printed as a table, its rows so far.
+    tables: Vec<Option<table::Table>>,
+    /// One for each target. The first is standard output.
+    destinations: Vec<Destination>,
+    /// Holds the unescaped members of one row.
+    cx: Context,
+    remarks: Vec<Remark>,
+}
+
+/// Something that the user must hear of.
+pub(super) enum Remark {
+    Notice(String),
+    /// A row, as JSON, that was written without some of its members.
+    Cut {
+        message: String,
+        row: Vec<u8>,
+    },
+}
+
+struct Route {
+    destination: usize,
+    json: json::RowWriter,
+}
+
+struct Destination {
+    sink: Sink,
+    layout: Layout,
+}
+
+enum Layout {
+    Lines,
+    Array { is_empty: bool },
+    Sheet(csv::Sheet),
+}
+
+impl Outputs {
+    pub(super) fn new(
+        manifest: &Manifest,
+        targets: &[Target],
+        sinks: Vec<Sink>,
+        zone: TimeZone,
+    ) -> Self {
+        let declared = manifest.outputs;
+        let mut routes: Vec<_> = declared.iter().map(|_| Vec::new()).collect();
+        let mut destinations = Vec::new();
+        for (destination, (target, sink)) in targets.iter().zip(sinks).enumerate() {
+            let outputs = || target.outputs.iter().map(|index| &declared[*index]);
+            let first = outputs().next();
+            let is_shared =
+                outputs().any(|output| Some(output.name) != first.map(|first| first.name));
+            for index in &target.outputs {
+                let json = json::RowWriter::new(&declared[*index], is_shared);
+                routes[*index].push(Route { destination, json });
+            }
+            let layout = match (target.format, first) {
+                (FileFormat::JsonLines, _) | (_, None) => Layout::Lines,
+                (FileFormat::Json, _) => Layout::Array { is_empty: true },
+                (FileFormat::Csv(separator), Some(first)) => {
+                    let is_changing = outputs().any(|output| output.changing);
+                    Layout::Sheet(csv::Sheet::new(first.columns, separator, is_shared, is_changing))
+                }
+            };
+            destinations.push(Destination { sink, layout });
+        }
+        let is_table = |index| targets.iter().any(|target| target.tables.contains(&index));
+        let tables =
+            (0..declared.len()).map(|index| is_table(index).then(table::Table::default)).collect();
+        Self { declared, routes, tables, destinations, cx: Context::new(zone), remarks: Vec::new() }
+    }
+
+    pub(super) fn take_remarks(&mut self) -> Vec<Remark> {
+        std::mem::take(&mut self.remarks)
+    }
+
+    pub(super) fn flush(&mut self) {
+        self.destinations.iter_mut().for_each(|destination| destination.sink.flush());
+    }
+
+    /// Completes each file, and flushes it.
+    pub(super) fn close(&mut self) {
+        for Destination { sink, layout } in &mut self.destinations {
+            match layout {
+                Layout::Lines => {}
+                Layout::Array { is_empty: true } => sink.buffer.extend_from_slice(b"[]\n"),
+                Layout::Array { is_empty: false } => sink.buffer.extend_from_slice(b"\n]\n"),
+                Layout::Sheet(sheet) => sheet.close(&mut sink.buffer),
+            }
+        }
+        self.flush();
+    }
+
+    /// Why the run must stop, if a write has failed.
+    pub(super) fn stop(&self) -> Option<Stop> {
+        self.destinations.iter().filter_map(|destination| destination.sink.stop()).max()
+    }
+}
+
+impl Results for Outputs {
+    #[inline]
+    fn wants(&self, output: usize) -> bool {
+        !self.routes[output].is_empty() || self.tables[output].is_some()
+    }
+
+    fn write(&mut self, output: usize, change: Change, row: &[Datum<'_>]) {
+        let (declared, cx) = (&self.declared[output], &self.cx);
+        if let Some(table) = &mut self.tables[output] {
+            table.add(named_values(declared.columns, row, cx), cx.zone());
+        }
+        for Route { destination, json } in &self.routes[output] {
+            let Destination { sink, layout } = &mut self.destinations[*destination];
+            let out = &mut sink.buffer;
+            match layout {
+                _ if yields_nothing(declared.columns, row, cx) => {}
+                Layout::Lines => {
+                    json.write(change, row, cx, out);
+                    out.push(b'\n');
+                }
+                Layout::Array { is_empty } => {
+                    out.extend_from_slice(if std::mem::take(is_empty) { b"[\n" } else { b",\n" });
+                    json.write(change, row, cx, out);
+                }
+                Layout::Sheet(sheet) => {
+                    if let Some(member) = sheet.write(declared.name, change, row, cx, out) {
+                        let message = format!(
+                            "{} has no column for `{member}`, which its first row lacked; name the \
+                             columns in the rule, or write JSON Lines",
+                            sink.label()
+                        );
+                        let mut whole = Vec::new();
+                        json.write(change, row, cx, &mut whole);
+                        self.remarks.push(Remark::Cut { message, row: whole });
+                    }
+                }
+            }
+            sink.flush_if_full();
+        }
+        if declared.columns.iter().any(is_spread) {
+            self.cx.begin(Now::default());
+        }
+    }
+
+    fn end_query(&mut self, output: usize) {
+        if let Some(table) = self.tables[output].as_mut().map(std::mem::take) {
+            table.write(self.declared[output].columns, &mut self.destinations[0].sink.buffer);
+        }
+    }
+
+    fn notice(&mut self, message: &str) {
+        self.remarks.push(Remark::Notice(message.to_owned()));
+    }
+}
+
+fn change_name(change: Change) -> &'static str {
+    match change {
+        Change::Insert => "insert",
+        Change::Update => "update",
+        Change::Delete => "delete",
+    }
+}
+
+fn is_spread(column: &Column) -> bool {
+    column.style == ColumnStyle::Spread
+}
+
+#[inline]
+fn yields_nothing(columns: &[Column], row: &[Datum<'_>], cx: &Context) -> bool {
+    columns.iter().zip(row).all(|(column, value)| match (column.style, value) {
+        (ColumnStyle::Plain, _) => false,
+        (ColumnStyle::Sparse, value) => matches!(value, Datum::Null),
+        (ColumnStyle::Spread, Datum::Json(object)) => object.members(cx).next().is_none(),
+        (ColumnStyle::Spread, _) => true,
+    })
+}
+
+/// A value of a row whose objects have been spread.
+#[derive(Clone, Copy)]
+struct Named<'a> {
+    name: Text<'a>,
+    value: Datum<'a>,
+    /// The style of the column that it comes from.
+    style: ColumnStyle,
+}
+
+/// The values of a row, with the members of each spread object in its place.
+fn named_values<'a>(columns: &[Column], row: &[Datum<'a>], cx: &'a Context) -> Vec<Named<'a>> {
+    /// Up to here, comparing a name with each earlier one is quicker than hashing it.
+    const FEW: usize = 32;
+    let mut values: Vec<Named> = Vec::with_capacity(FEW / 4);
+    let mut later_names = hashbrown::HashSet::with_hasher(foldhash::fast::RandomState::default());
+    for (&Column { name, style }, &value) in columns.iter().zip(row) {
+        match (style, value) {
+            (ColumnStyle::Spread, Datum::Json(object)) => {
+                for (name, value) in object.members(cx) {
+                    let is_taken = columns
+                        .iter()
+                        .any(|column| !is_spread(column) && Text::new(column.name) == name)
+                        || values.iter().take(FEW).any(|earlier| earlier.name == name)
+                        || values.len() >= FEW && !later_names.insert(name);
+                    if !is_taken {
+                        values.push(Named { name, value: value.into(), style });
+                    }
+                }
+            }
+            (ColumnStyle::Spread, _) => {}
+            _ => values.push(Named { name: Text::new(name), value, style }),
+        }
+    }
+    values
+}

@@ -1,0 +1,135 @@
+//! Decides which files each input reads, and opens them.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+use same_file::Handle;
+
+use super::args::{Args, FileFormat, STANDARD_STREAM, is_gzip, list, split_route};
+use crate::pipeline::{InputKind, Manifest};
+
+/// Bytes that another thread may read.
+pub(super) type Reader = Box<dyn Read + Send>;
+
+/// A file, pipe or standard input.
+#[derive(Clone)]
+pub(super) struct Source {
+    /// `None` is standard input.
+    pub path: Option<PathBuf>,
+    /// `None` leaves it to the content.
+    pub format: Option<FileFormat>,
+    /// A regular file has one. Anything else is live.
+    pub size: Option<u64>,
+}
+
+impl Source {
+    fn at(path: &Path, args: &Args, stdin_file: Option<&Handle>) -> Result<Self, String> {
+        if path == STANDARD_STREAM {
+            let size = stdin_file.and_then(|file| Some(file.as_file().metadata().ok()?.len()));
+            return Ok(Self { path: None, format: args.input_format, size });
+        }
+        let unreadable = |error| format!("cannot read {}: {error}", path.display());
+        let about = fs::metadata(path).map_err(unreadable)?;
+        if about.is_dir() {
+            return Err(unreadable(io::ErrorKind::IsADirectory.into()));
+        }
+        // Opening a named pipe would wait for its writer.
+        if about.is_file() {
+            File::open(path).map_err(unreadable)?;
+        }
+        let unpacked = if is_gzip(path) { path.with_extension("") } else { path.to_owned() };
+        Ok(Self {
+            path: Some(path.to_owned()),
+            format: args.input_format.or(FileFormat::of(&unpacked)),
+            size: about.is_file().then_some(about.len()),
+        })
+    }
+
+    /// Its name in messages.
+    pub fn label(&self) -> String {
+        self.path.as_ref().map_or("standard input".into(), |path| path.display().to_string())
+    }
+
+    pub fn is_compressed(&self) -> bool {
+        self.path.as_deref().is_some_and(is_gzip)
+    }
+
+    /// Its text as UTF-8. If it is standard input, it takes `stdin`.
+    pub fn open(&self, stdin: &mut Option<Reader>) -> io::Result<Reader> {
+        let bytes: Reader = match &self.path {
+            Some(path) if is_gzip(path) => Box::new(MultiGzDecoder::new(File::open(path)?)),
+            Some(path) => Box::new(File::open(path)?),
+            None => stdin.take().ok_or(io::ErrorKind::ResourceBusy)?,
+        };
+        Ok(Box::new(
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes),
+        ))
+    }
+}
+
+/// Whether an input with these sources is live.
+pub(super) fn is_live(sources: &[Source]) -> bool {
+    sources.iter().any(|source| source.size.is_none())
+}
+
+/// The sources of each input of the manifest.
+pub(super) fn assign(
+    manifest: &Manifest,
+    args: &Args,
+    stdin_file: Option<&Handle>,
+) -> Result<Vec<Vec<Source>>, String> {
+    let names: Vec<_> = manifest.inputs.iter().map(|input| input.name).collect();
+    let mut routes = Vec::new();
+    for value in &args.inputs {
+        let (name, path) = split_route(value, &names, "input")?;
+        let name = name.map_or_else(|| default_input(manifest, &path), Ok)?;
+        routes.push((name, Source::at(&path, args, stdin_file)?));
+    }
+    let stdin_readers = routes.iter().filter(|(_, source)| source.path.is_none()).count();
+    if stdin_readers > 1 {
+        return Err("standard input (`-`) can be given to only one `--input`".into());
+    }
+    if let [stream] = named(manifest, InputKind::Stream)[..]
+        && stdin_readers == 0
+        && routes.iter().all(|(name, _)| *name != stream)
+    {
+        routes.push((stream, Source::at(STANDARD_STREAM.as_ref(), args, stdin_file)?));
+    }
+    let sources = manifest.inputs.iter().map(|input| {
+        let name = input.name;
+        let own = routes.iter().filter(|route| route.0 == name);
+        let sources: Vec<_> = own.map(|(_, source)| source.clone()).collect();
+        if sources.is_empty() && input.kind != InputKind::Optional {
+            return Err(format!("`{name}` has no input; give it one with `--input {name}=PATH`"));
+        }
+        match sources.iter().find(|source| source.size.is_some()) {
+            Some(file) if input.needs_arrival_time => Err(format!(
+                "a rule measures durations on `{name}` by arrival time, which a file ({}) does not \
+                 have; name the event time with `TIMESTAMP BY`, `WATERMARK FOR` or `--event-time FIELD`",
+                file.label()
+            )),
+            _ => Ok(sources),
+        }
+    });
+    sources.collect()
+}
+
+fn named(manifest: &Manifest, kind: InputKind) -> Vec<&'static str> {
+    manifest.inputs.iter().filter(|input| input.kind == kind).map(|input| input.name).collect()
+}
+
+/// The input that a path without a name is for.
+fn default_input(manifest: &Manifest, path: &Path) -> Result<&'static str, String> {
+    let kinds = [InputKind::Stream, InputKind::Reference, InputKind::Optional];
+    let path = path.display();
+    match kinds.map(|kind| named(manifest, kind)).iter().find(|names| !names.is_empty()) {
+        Some(names) if names.len() == 1 => Ok(names[0]),
+        Some(names) => {
+            Err(format!("say which of {} reads {path}: `--input NAME={path}`", list(names)))
+        }
+        None => Err(format!("these rules have no stream or table to read {path} into")),
+    }
+}
