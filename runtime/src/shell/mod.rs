@@ -30,6 +30,7 @@ use stopwatch::Stopwatch;
 
 use crate::Context;
 use crate::pipeline::{Manifest, Pipeline};
+use crate::value::zone_named;
 
 /// How a run ended. The number is the exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,8 +103,9 @@ fn drive(
     host: Host,
     report: &mut Report,
 ) -> Result<(), Stop> {
-    let zone = manifest.zone.map_or(Ok(TimeZone::UTC), TimeZone::get);
-    let zone = zone.map_err(|error| Stop::Refused(error.to_string()))?;
+    let zone = manifest.zone.map_or(Ok(TimeZone::UTC), |name| {
+        zone_named(name).ok_or_else(|| Stop::Refused(format!("there is no time zone `{name}`")))
+    })?;
     let (stdin_file, rejects) = (host.stdin_file.as_ref(), args.rejects.as_deref());
     let sources = sources::assign(manifest, args, stdin_file).map_err(Stop::Refused)?;
     let targets = targets::assign(manifest, args).map_err(Stop::Refused)?;
@@ -125,7 +127,7 @@ fn drive(
     }
     let driver = Driver {
         pipeline,
-        cx: Context::new(zone.clone()),
+        cx: Context::new(zone.clone()).with_date_order(manifest.date_order),
         out: Outputs::new(manifest, &targets, sinks, zone),
         report,
         stopwatch: Stopwatch::new(host.clock),

@@ -49,3 +49,30 @@ impl Stopwatch {
         self.last_read.saturating_sub(self.started)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+    use std::rc::Rc;
+
+    use super::*;
+
+    impl Clock for Rc<Cell<u64>> {
+        fn wall(&self) -> Micros {
+            0
+        }
+
+        fn monotonic(&self) -> Duration {
+            Duration::from_secs(self.get())
+        }
+    }
+
+    #[test]
+    fn waiting_counts_in_full_and_work_does_not() {
+        let seconds = Rc::new(Cell::new(0));
+        let mut stopwatch = Stopwatch::new(Box::new(seconds.clone()));
+        seconds.set(5);
+        stopwatch.waiting(|| seconds.set(12));
+        assert_eq!(stopwatch.now().live, 7_100_000);
+    }
+}
