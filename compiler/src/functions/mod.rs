@@ -11,6 +11,7 @@ mod math;
 mod operator;
 mod pattern;
 mod reference;
+mod temporal;
 mod text;
 
 pub use reference::{reference, signature};
@@ -27,9 +28,10 @@ const FAMILIES: &[(&str, &[Function])] = &[
     ("Patterns", pattern::FUNCTIONS),
     ("JSON and objects", json::FUNCTIONS),
     ("Arrays", json::ARRAYS),
+    ("Dates and times", temporal::FUNCTIONS),
 ];
 
-const CASTS: &[&[declare::Cast]] = &[cast::CASTS];
+const CASTS: &[&[declare::Cast]] = &[cast::CASTS, temporal::CASTS];
 
 /// The functions and operators that the reference lists.
 pub fn documented() -> impl Iterator<Item = &'static Function> {

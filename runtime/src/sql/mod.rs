@@ -16,3 +16,4 @@ pub mod substring;
 #[cfg(test)]
 mod testing;
 pub mod text;
+pub mod time;

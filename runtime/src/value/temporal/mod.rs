@@ -19,7 +19,7 @@ pub use epoch::EpochUnit;
 pub(crate) use epoch::USUAL_YEARS;
 pub use parse::DateOrder;
 pub(crate) use parse::{Written, full_year};
-pub(crate) use print::{write_offset, write_padded};
+pub(crate) use print::write_padded;
 pub use unit::Unit;
 pub use zone::zone_named;
 

@@ -62,7 +62,7 @@ fn write_short_fraction(micros: u64, out: &mut Vec<u8>) {
 }
 
 /// Appends `+HH:MM`, and the seconds of the few historical offsets that have them.
-pub(crate) fn write_offset(offset: Micros, out: &mut Vec<u8>) {
+fn write_offset(offset: Micros, out: &mut Vec<u8>) {
     out.push(if offset < 0 { b'-' } else { b'+' });
     write_clock(offset.unsigned_abs(), out);
     if offset % MINUTE == 0 {
