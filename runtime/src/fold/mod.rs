@@ -1,4 +1,25 @@
 //! Aggregates: summaries that take rows one at a time.
+//!
+//! [`append`], [`sliding`] and [`retract`] have the same aggregates under the same names, each in
+//! the cheapest form for the way its rows leave. A sum of no values is null.
+
+pub mod append;
+mod bag;
+mod exact;
+mod extreme;
+mod float;
+mod list;
+mod numeric;
+mod percentile;
+mod position;
+pub mod retract;
+pub mod sliding;
+mod sum;
+#[cfg(test)]
+mod tests;
+mod wrapper;
+
+pub use wrapper::{Distinct, Filtered};
 
 use crate::Context;
 use crate::row::{Unpack, for_each_tuple};
@@ -58,3 +79,43 @@ macro_rules! tuple {
 }
 
 for_each_tuple!(tuple);
+
+/// Whether a row [`ENTERS`] or [`LEAVES`], as a factor.
+type Sign = i64;
+const ENTERS: Sign = 1;
+const LEAVES: Sign = -1;
+
+/// The types, `add` and `remove` of a fold whose method `apply` takes an input and a [`Sign`].
+macro_rules! by_sign {
+    ($life:lifetime, $input:ty => $output:ty) => {
+        type Input<$life> = $input;
+        type Output<$life> = $output;
+
+        #[inline]
+        fn add(&mut self, input: Self::Input<'_>) {
+            self.apply(input, $crate::fold::ENTERS);
+        }
+
+        #[inline]
+        fn remove(&mut self, input: Self::Input<'_>) {
+            self.apply(input, $crate::fold::LEAVES);
+        }
+    };
+    ($input:ty => $output:ty) => {
+        by_sign!('a, $input => $output);
+    };
+}
+use by_sign;
+
+/// Implements `Default` without asking it of `T`, as deriving would.
+macro_rules! empty_by_default {
+    ($name:ident<T $(, $flag:ident)?> { $($field:tt),* }) => {
+        impl<T $(, const $flag: bool)?> Default for $name<T $(, $flag)?> {
+            #[inline]
+            fn default() -> Self {
+                Self { $($field: Default::default()),* }
+            }
+        }
+    };
+}
+use empty_by_default;
