@@ -14,6 +14,6 @@ pub mod rounding;
 pub mod schemaless;
 pub mod substring;
 #[cfg(test)]
-mod testing;
+pub(crate) mod testing;
 pub mod text;
 pub mod time;

@@ -7,6 +7,8 @@ mod epoch;
 mod parse;
 mod parse_interval;
 mod print;
+#[cfg(test)]
+mod tests;
 mod unit;
 mod zone;
 
