@@ -39,7 +39,7 @@ fn check<F: Fold>(
                 fold.add(rows[rows.len() - 1]);
             } else {
                 let chosen = if mode == Mode::Retract { rng.usize(..rows.len()) } else { 0 };
-                let oldest_same = rows.iter().position(|row| same(row, &rows[chosen])).unwrap();
+                let oldest_same = rows.iter().position(|row| same(row, rows[chosen])).unwrap();
                 fold.remove(rows.remove(oldest_same));
             }
         }
