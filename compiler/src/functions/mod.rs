@@ -40,7 +40,7 @@ pub fn documented() -> impl Iterator<Item = &'static Function> {
 
 /// Every function and operator of the default dialect, with those that only the binder names.
 pub fn all() -> impl Iterator<Item = &'static Function> {
-    documented().chain(internal::FUNCTIONS)
+    documented().chain(internal::FUNCTIONS).chain(temporal::INTERNAL)
 }
 
 /// Every signature that generated code can call: of functions, of dialects and of casts.

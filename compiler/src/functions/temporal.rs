@@ -356,6 +356,10 @@ pub const FUNCTIONS: &[Function] = &[
         "The instant with a year, month, day, hour, minute, second and millisecond.",
         &[checked(&[INT8; 7], Type::Timestamptz, "time::datetime_from_parts")],
     ),
+];
+
+/// What the binder computes windows with.
+pub const INTERNAL: &[Function] = &[
     function(
         &["to_micros"],
         "Microseconds since 1970.",
