@@ -15,8 +15,13 @@ pub mod shell;
 pub mod source;
 mod spelling;
 pub mod sql;
+mod state;
+pub mod stream;
+pub mod time;
 pub mod value;
+pub mod view;
 
 pub use context::Context;
 pub use problem::{Fault, Problem, Reason};
 pub use spelling::nearest_name;
+pub use state::KeyMap;

@@ -6,6 +6,7 @@
 mod batch;
 #[cfg(feature = "shell")]
 mod csv;
+mod column;
 mod json;
 mod nested;
 mod number;
@@ -16,6 +17,7 @@ mod token;
 pub use batch::{Batch, Event, Field, Format, Kind, Malformed, More, Record, Sightings, Slot};
 #[cfg(feature = "shell")]
 pub use csv::CsvFormat;
+pub use column::{Column, Epoch};
 pub use json::JsonFormat;
 pub use nested::{Elements, Members, parse};
 pub(crate) use number::number;

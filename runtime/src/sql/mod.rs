@@ -17,3 +17,4 @@ pub mod substring;
 pub(crate) mod testing;
 pub mod text;
 pub mod time;
+pub mod logic;

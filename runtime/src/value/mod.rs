@@ -68,6 +68,12 @@ pub trait Stored: Sized + 'static {
 
     /// How the stored value compares with `other`.
     fn compare_to(&self, other: Self::Value<'_>) -> Ordering;
+
+    /// Whether the stored value equals `other`.
+    #[inline]
+    fn is(&self, other: Self::Value<'_>) -> bool {
+        self.compare_to(other).is_eq()
+    }
 }
 
 /// Makes types that borrow nothing their own stored form.

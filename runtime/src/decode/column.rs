@@ -1,0 +1,139 @@
+//! Reading a field as the type that its column declares.
+
+use std::cell::Cell;
+
+use super::number::leading_number;
+use super::{Event, Kind};
+use crate::sql::cast::FromJson;
+use crate::value::{Date, Datum, EpochUnit, Interval, Json, Number, Numeric, Text, Time, Timestamp, Timestamptz};
+use crate::{Context, Fault, Reason};
+
+/// A type that a column can have.
+pub trait Column<'a>: FromJson<'a> {
+    /// The value, if the field has the kind that is usual for this type.
+    #[inline(always)]
+    fn read_usual(_: Event<'a>, _field: usize) -> Option<Self> {
+        None
+    }
+}
+
+impl<'a> Event<'a> {
+    /// The value of the column `name`. One that does not fit is reported, and is null.
+    #[inline(always)]
+    pub fn column<T: Column<'a>>(self, field: usize, name: &str, cx: &'a Context) -> Option<T> {
+        T::read_usual(self, field).or_else(|| self.unusual_column(field, name, cx))
+    }
+
+    #[inline(never)]
+    fn unusual_column<T: Column<'a>>(self, field: usize, name: &str, cx: &'a Context) -> Option<T> {
+        let value = self.json(field, cx)?;
+        fitted(T::from_json(value, cx), value, name, cx)
+    }
+
+    /// The value of the time column `name`, in which a number counts from 1970.
+    #[inline(always)]
+    pub fn instant(self, field: usize, name: &str, epoch: &Epoch, cx: &'a Context) -> Option<Timestamptz> {
+        match self.number(field).map(|number| epoch.count(number)) {
+            Some(Ok(instant)) => Some(instant),
+            _ => epoch.instant(self.json(field, cx), name, cx),
+        }
+    }
+
+    #[inline(always)]
+    fn number(self, field: usize) -> Option<Number> {
+        let slot = self.slots[field];
+        (slot.kind == Kind::Number).then(|| leading_number(&self.bytes[slot.start as usize..], slot.len as usize))
+    }
+}
+
+fn fitted<T>(result: Result<T, Fault>, value: Json<'_>, name: &str, cx: &Context) -> Option<T> {
+    #[cold]
+    fn report(fault: Fault, value: Json<'_>, name: &str, cx: &Context) {
+        let shown: String = cx.text(|out| Datum::Json(value).write_json(out)).as_str().chars().take(60).collect();
+        cx.report(Reason::BadField, &format_args!("`{name}` cannot be {shown}: {fault}"));
+    }
+    result.map_err(|fault| report(fault, value, name, cx)).ok()
+}
+
+/// How a stream's numbers stand for instants.
+#[derive(Debug, Default)]
+pub struct Epoch {
+    unit: Cell<Option<EpochUnit>>,
+    by_magnitude: bool,
+}
+
+impl Epoch {
+    /// Every number is in this unit. By default, the stream's first number decides.
+    pub fn fixed(unit: EpochUnit) -> Self {
+        Self { unit: Cell::new(Some(unit)), by_magnitude: false }
+    }
+
+    /// Each number's own size gives its unit.
+    pub fn by_magnitude() -> Self {
+        Self { unit: Cell::new(None), by_magnitude: true }
+    }
+
+    #[inline(always)]
+    fn count(&self, number: Number) -> Result<Timestamptz, Fault> {
+        self.unit.get().unwrap_or_else(|| self.choose_unit(number)).to_micros(number).map(Timestamptz)
+    }
+
+    fn choose_unit(&self, number: Number) -> EpochUnit {
+        if self.by_magnitude {
+            return EpochUnit::by_magnitude(number);
+        }
+        let unit = EpochUnit::guess(number);
+        self.unit.set(Some(unit));
+        unit
+    }
+
+    /// The instant that the value of `name` stands for. One that is no instant is reported, and is null.
+    pub fn instant(&self, value: Option<Json<'_>>, name: &str, cx: &Context) -> Option<Timestamptz> {
+        let value = value?;
+        let number = match value {
+            Json::Text(text) if super::is_number(text.as_bytes()) => Json::Number(text).number(),
+            _ => value.number(),
+        };
+        fitted(number.map_or_else(|| Timestamptz::from_json(value, cx), |number| self.count(number)), value, name, cx)
+    }
+}
+
+impl Column<'_> for f64 {
+    #[inline(always)]
+    fn read_usual(event: Event<'_>, field: usize) -> Option<Self> {
+        event.number(field).map(Number::to_f64).filter(|float| float.is_finite())
+    }
+}
+
+macro_rules! integer_columns {
+    ($($type:ty),*) => {$(
+        impl Column<'_> for $type {
+            #[inline(always)]
+            fn read_usual(event: Event<'_>, field: usize) -> Option<Self> {
+                match event.number(field)? {
+                    Number::Int(int) => Self::try_from(i128::from(int)).ok(),
+                    Number::Float(_) => None,
+                }
+            }
+        }
+    )*};
+}
+
+integer_columns!(i16, i32, i64);
+
+impl<'a> Column<'a> for Text<'a> {
+    #[inline(always)]
+    fn read_usual(event: Event<'a>, field: usize) -> Option<Self> {
+        let slot = event.slots[field];
+        (slot.kind == Kind::Text).then(|| Text::from_valid(&event.bytes[slot.start as usize..][..slot.len as usize]))
+    }
+}
+
+impl Column<'_> for bool {}
+impl Column<'_> for f32 {}
+impl Column<'_> for Numeric {}
+impl Column<'_> for Date {}
+impl Column<'_> for Time {}
+impl Column<'_> for Timestamp {}
+impl Column<'_> for Timestamptz {}
+impl Column<'_> for Interval {}

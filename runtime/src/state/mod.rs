@@ -1,0 +1,9 @@
+//! The containers in which operators keep keys and rows. None depends on a rule's types.
+
+mod bag;
+mod key_map;
+mod queue;
+
+pub(crate) use bag::{Bag, Item, Tally};
+pub use key_map::KeyMap;
+pub(crate) use queue::{Queue, SortingQueue};

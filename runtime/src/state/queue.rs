@@ -1,0 +1,123 @@
+//! Queues of dated rows.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use crate::row::{take_array, take_slice, write_slice};
+use crate::value::Micros;
+
+/// Dated rows, first in, first out, packed into one buffer.
+#[derive(Default)]
+pub(crate) struct Queue {
+    bytes: Vec<u8>,
+    head: usize,
+}
+
+/// A row in a [`Queue`].
+#[derive(Clone, Copy)]
+pub(crate) struct Queued<'a> {
+    pub(crate) time: Micros,
+    /// A number that the queue's owner keeps with the row.
+    pub(crate) tag: u32,
+    pub(crate) row: &'a [u8],
+    /// The offset of the next row from the front.
+    pub(crate) next: usize,
+}
+
+impl Queue {
+    #[inline]
+    pub(crate) fn push(&mut self, time: Micros, tag: u32, row: &[u8]) {
+        let mut header = [0; 12];
+        header[..8].copy_from_slice(&time.to_le_bytes());
+        header[8..].copy_from_slice(&tag.to_le_bytes());
+        self.bytes.extend_from_slice(&header);
+        write_slice(row, &mut self.bytes);
+    }
+
+    /// The row at an offset from the front: 0, or a [`Queued::next`].
+    #[inline]
+    pub(crate) fn at(&self, offset: usize) -> Option<Queued<'_>> {
+        let mut rest = self.bytes.get(self.head + offset..).filter(|rest| !rest.is_empty())?;
+        let (time, tag) = (Micros::from_le_bytes(take_array(&mut rest)), u32::from_le_bytes(take_array(&mut rest)));
+        let row = take_slice(&mut rest);
+        Some(Queued { time, tag, row, next: self.bytes.len() - rest.len() - self.head })
+    }
+
+    #[inline]
+    pub(crate) fn front(&self) -> Option<Queued<'_>> {
+        self.at(0)
+    }
+
+    pub(crate) fn set_tag(&mut self, offset: usize, tag: u32) {
+        self.bytes[self.head + offset + 8..][..4].copy_from_slice(&tag.to_le_bytes());
+    }
+
+    /// Drops the rows before an offset.
+    #[inline]
+    pub(crate) fn drop_before(&mut self, offset: usize) {
+        self.head += offset;
+        if self.head == self.bytes.len() {
+            self.bytes.clear();
+            self.head = 0;
+        } else if self.head > 128 && self.head > self.bytes.len() / 3 {
+            self.compact();
+        }
+    }
+
+    fn compact(&mut self) {
+        self.bytes.drain(..std::mem::take(&mut self.head));
+        self.bytes.shrink_to(4 * self.bytes.len().max(256));
+    }
+
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.bytes.is_empty()
+    }
+}
+
+/// Dated rows that leave in order of time, and then of tag. Only those that come out of order are sorted.
+#[derive(Default)]
+pub(crate) struct SortingQueue {
+    in_order: Queue,
+    last: Micros,
+    out_of_order: BinaryHeap<Reverse<(Micros, u32, Box<[u8]>)>>,
+}
+
+impl SortingQueue {
+    #[inline]
+    pub(crate) fn push(&mut self, time: Micros, tag: u32, row: &[u8]) {
+        if self.is_empty() || time >= self.last && !self.in_order.is_empty() {
+            self.last = time;
+            self.in_order.push(time, tag, row);
+        } else {
+            self.out_of_order.push(Reverse((time, tag, row.into())));
+        }
+    }
+
+    #[inline]
+    pub(crate) fn front(&self) -> Option<Queued<'_>> {
+        let in_order = self.in_order.front();
+        match self.out_of_order.peek() {
+            // Of two with one time, the one that was in order came first.
+            Some(Reverse((time, tag, row))) if in_order.is_none_or(|other| *time < other.time) => {
+                Some(Queued { time: *time, tag: *tag, row, next: 0 })
+            }
+            _ => in_order,
+        }
+    }
+
+    /// Drops the front row, whose [`Queued::next`] is given.
+    #[inline]
+    pub(crate) fn pop(&mut self, next: usize) {
+        if next == 0 {
+            self.out_of_order.pop();
+        } else {
+            self.in_order.drop_before(next);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.in_order.is_empty() && self.out_of_order.is_empty()
+    }
+}

@@ -1,0 +1,155 @@
+//! The join of each row of one stream with the nearest in time of another.
+//!
+//! Rows are marked with their [`Side`]. Of right rows with one time, the first to arrive counts.
+
+use std::collections::VecDeque;
+
+use super::{Arrival, EmitPair, Pair, Sequence, Side};
+use crate::Context;
+use crate::row::Bytes;
+use crate::state::Queue;
+use crate::time::report_late;
+use crate::value::Micros;
+
+/// How many of a key's right rows are kept, so that a late left row can still find its own.
+const RECENT_ROWS: usize = 8;
+
+/// What an ASOF join does with equal times, and with a left row that matches nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct AsofRule {
+    /// Whether a right row with the left row's own time matches.
+    pub inclusive: bool,
+    /// Whether an unmatched left row is emitted.
+    pub pads: bool,
+}
+
+impl AsofRule {
+    #[inline]
+    fn emit(&self, time: Micros, left: &[u8], right: Option<&[u8]>, emit: &mut EmitPair<'_>) {
+        if right.is_some() || self.pads {
+            emit(Pair { time, left: Some(left), right });
+        }
+    }
+}
+
+/// A key's latest right rows, in order.
+#[derive(Default)]
+struct Recent {
+    rows: VecDeque<(Micros, Bytes)>,
+    has_dropped: bool,
+}
+
+impl Recent {
+    fn insert(&mut self, row: Arrival<'_>) {
+        if let Err(index) = self.rows.binary_search_by_key(&row.time, |(time, _)| *time) {
+            if self.rows.len() == RECENT_ROWS {
+                self.has_dropped = true;
+                if index > 0 {
+                    self.rows.pop_front();
+                    self.rows.insert(index - 1, (row.time, Bytes::from_slice(row.label)));
+                }
+            } else {
+                self.rows.insert(index, (row.time, Bytes::from_slice(row.label)));
+            }
+        }
+    }
+
+    /// Whether a row that would match at `time` may have been dropped.
+    #[inline]
+    fn has_forgotten(&self, time: Micros) -> bool {
+        self.has_dropped && self.rows.front().is_some_and(|(first, _)| time < *first)
+    }
+}
+
+/// The [`Sequence`] that matches a left row with the last right row before it.
+#[derive(Default)]
+pub struct AsofBackward {
+    right: Recent,
+    /// Left rows that a right row with the same time could yet match.
+    unanswered: Queue,
+    /// The latest time that a right row could have had to match an emitted row.
+    answered: Option<Micros>,
+}
+
+impl Sequence for AsofBackward {
+    type Rule = AsofRule;
+    type Emit<'e> = EmitPair<'e>;
+
+    fn horizon(_: &AsofRule) -> Option<Micros> {
+        None
+    }
+
+    #[inline]
+    fn take(&mut self, rule: &AsofRule, row: Arrival<'_>, cx: &Context, _: &mut EmitPair<'_>) {
+        if row.mark == Side::Right as u8 {
+            if Some(row.time) <= self.answered {
+                cx.report(crate::Reason::Late, &"the event is late: it matches from now on, and missed earlier rows");
+            }
+            self.right.insert(row);
+        } else if self.right.has_forgotten(row.time - Micros::from(!rule.inclusive)) {
+            report_late(cx);
+        } else {
+            self.unanswered.push(row.time, 0, row.label);
+        }
+    }
+
+    #[inline]
+    fn due(&self, rule: &AsofRule) -> Option<Micros> {
+        Some(self.unanswered.front()?.time + Micros::from(rule.inclusive))
+    }
+
+    #[inline]
+    fn fire(&mut self, rule: &AsofRule, due: Micros, emit: &mut EmitPair<'_>) {
+        if let Some(left) = self.unanswered.front() {
+            let right = self.right.rows.iter().rfind(|(time, _)| *time < due);
+            rule.emit(left.time, left.row, right.map(|(_, row)| &**row), emit);
+            self.answered = self.answered.max(Some(due - 1));
+            self.unanswered.drop_before(left.next);
+        }
+    }
+}
+
+/// The [`Sequence`] that matches a left row with the first right row after it.
+#[derive(Default)]
+pub struct AsofForward {
+    right: Recent,
+    /// Left rows that no right row has followed yet.
+    unanswered: Queue,
+}
+
+impl Sequence for AsofForward {
+    type Rule = AsofRule;
+    type Emit<'e> = EmitPair<'e>;
+
+    fn horizon(_: &AsofRule) -> Option<Micros> {
+        Some(0)
+    }
+
+    fn take(&mut self, rule: &AsofRule, row: Arrival<'_>, cx: &Context, emit: &mut EmitPair<'_>) {
+        let follows = |right: Micros, left: Micros| right + Micros::from(rule.inclusive) > left;
+        if row.mark == Side::Right as u8 {
+            self.right.insert(row);
+            while let Some(left) = self.unanswered.front().filter(|left| follows(row.time, left.time)) {
+                rule.emit(row.time, left.row, Some(row.label), emit);
+                self.unanswered.drop_before(left.next);
+            }
+        } else if self.right.has_forgotten(row.time) {
+            report_late(cx);
+        } else if let Some((time, right)) = self.right.rows.iter().find(|(time, _)| follows(*time, row.time)) {
+            rule.emit(*time, row.label, Some(right), emit);
+        } else {
+            self.unanswered.push(row.time, 0, row.label);
+        }
+    }
+
+    fn due(&self, _: &AsofRule) -> Option<Micros> {
+        self.unanswered.front().map(|_| Micros::MAX)
+    }
+
+    fn fire(&mut self, rule: &AsofRule, _: Micros, emit: &mut EmitPair<'_>) {
+        if let Some(left) = self.unanswered.front() {
+            rule.emit(left.time, left.row, None, emit);
+            self.unanswered.drop_before(left.next);
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Windows whose bounds follow from a row's time alone: tumbling, hopping and snapshot windows.
+
+use std::collections::BTreeMap;
+
+use super::{EmitWindow, Window, lane_state};
+use crate::Context;
+use crate::fold::Fold;
+use crate::row::{Bytes, Pack};
+use crate::time::{Progress, Schedule, report_late};
+use crate::value::Micros;
+
+/// How many separate runs of emitted windows a key remembers.
+const MAX_EMITTED_RUNS: usize = 8;
+
+/// The starts of the hopping windows that hold a time, earliest first.
+pub struct Hops {
+    next: Micros,
+    last: Micros,
+    hop: Micros,
+}
+
+impl Hops {
+    /// The windows of `size`, of which the last to hold `time` starts at `last`.
+    #[inline]
+    pub fn new(time: Micros, last: Micros, size: Micros, hop: Micros) -> Self {
+        let earlier = (size - 1 - (time - last)).div_euclid(hop);
+        Self { next: last.saturating_sub(earlier * hop), last, hop }
+    }
+}
+
+impl Iterator for Hops {
+    type Item = Micros;
+
+    #[inline]
+    fn next(&mut self) -> Option<Micros> {
+        let start = Some(self.next).filter(|start| *start <= self.last)?;
+        self.next += self.hop;
+        Some(start)
+    }
+}
+
+/// The open windows of one group.
+#[derive(Default)]
+struct Group {
+    label: Bytes,
+    /// The window that the last row went to, as an entry of `open`.
+    recent: Option<(Micros, u32)>,
+    /// Each window's end, and its start and the number of its fold.
+    open: BTreeMap<Micros, (Micros, u32)>,
+    /// By key, the spans of time whose windows have been emitted.
+    emitted: Vec<(Micros, Micros)>,
+}
+
+impl Group {
+    fn note_emitted(&mut self, start: Micros, end: Micros) {
+        match self.emitted.iter_mut().find(|(first, last)| (*first..=*last).contains(&start)) {
+            Some((_, last)) => *last = end.max(*last),
+            None => self.emitted.push((start, end)),
+        }
+        if self.emitted.len() > MAX_EMITTED_RUNS {
+            self.emitted.sort_unstable();
+            self.emitted[0].1 = self.emitted.remove(1).1.max(self.emitted[0].1);
+        }
+    }
+}
+
+/// Everything but the folds, so that it is compiled once.
+struct OpenWindows {
+    schedule: Schedule,
+    groups: Vec<Group>,
+    /// What to add to a window's end to get the watermark that closes it.
+    closes_after: Micros,
+    vacant_folds: Vec<u32>,
+    fold_count: u32,
+    /// The group being closed, and through when.
+    closing: Option<(usize, Micros)>,
+}
+
+impl OpenWindows {
+    #[inline]
+    fn fold(&mut self, key: &[u8], time: Micros, window: (Micros, Micros), label: &dyn Pack, progress: Progress, cx: &Context) -> Option<u32> {
+        let slot = self.schedule.lane(key, time, progress, cx);
+        match lane_state(&mut self.groups, slot).recent {
+            Some((end, fold)) if end == window.1 && end + self.closes_after > progress.watermark && !progress.by_key => Some(fold),
+            _ => self.find_or_open(slot, window, label, progress, cx),
+        }
+    }
+
+    fn find_or_open(&mut self, slot: usize, (start, end): (Micros, Micros), label: &dyn Pack, progress: Progress, cx: &Context) -> Option<u32> {
+        let group = &mut self.groups[slot];
+        let was_emitted = || group.emitted.iter().any(|&(first, last)| first <= start && end <= last);
+        if end + self.closes_after <= progress.watermark || !group.open.contains_key(&end) && was_emitted() {
+            report_late(cx);
+            return None;
+        }
+        if group.open.is_empty() {
+            group.label = Bytes::from_slice(cx.build(|row| label.pack(row)));
+        }
+        let (_, fold) = *group.open.entry(end).or_insert_with(|| {
+            self.fold_count += u32::from(self.vacant_folds.is_empty());
+            (start, self.vacant_folds.pop().unwrap_or(self.fold_count - 1))
+        });
+        group.recent = Some((end, fold));
+        self.reschedule(slot, cx);
+        Some(fold)
+    }
+
+    fn reschedule(&mut self, slot: usize, cx: &Context) {
+        let due = self.groups[slot].open.first_key_value().map(|(end, _)| (end + self.closes_after, slot as u32));
+        self.schedule.set_due(slot, due, cx);
+    }
+
+    /// Closes the next window that is due, and returns its bounds, label and fold.
+    fn close_next(&mut self, progress: Progress, cx: &Context) -> Option<(Micros, Micros, &[u8], u32)> {
+        loop {
+            let Some((slot, through)) = self.closing.or_else(|| self.schedule.next_due(progress, cx)) else {
+                self.schedule.sweep(progress, cx).into_iter().for_each(|slot| self.groups[slot] = Group::default());
+                return None;
+            };
+            let group = &mut self.groups[slot];
+            if let Some(first) = group.open.first_entry().filter(|first| first.key() + self.closes_after <= through) {
+                let (end, (start, fold)) = first.remove_entry();
+                if progress.by_key {
+                    group.note_emitted(start, end);
+                }
+                (group.recent, self.closing) = (None, Some((slot, through)));
+                self.vacant_folds.push(fold);
+                return Some((start, end, &self.groups[slot].label, fold));
+            }
+            self.closing = None;
+            self.reschedule(slot, cx);
+        }
+    }
+}
+
+/// Summarises each group's rows in each window, and emits a window once, when it closes.
+pub struct FixedWindows<F> {
+    windows: OpenWindows,
+    folds: Vec<F>,
+}
+
+impl<F: Fold> FixedWindows<F> {
+    /// Windows of about `size` that hold their start, or if `holds_end` their end.
+    pub fn new(size: Micros, holds_end: bool) -> Self {
+        let (groups, vacant_folds) = Default::default();
+        let (schedule, closes_after) = (Schedule::new(Some(size)), Micros::from(holds_end));
+        Self { windows: OpenWindows { schedule, groups, closes_after, vacant_folds, fold_count: 0, closing: None }, folds: Vec::new() }
+    }
+
+    /// Sets how long a key that goes by its own clock is remembered.
+    pub fn retain_for(mut self, retention: Micros) -> Self {
+        self.windows.schedule.retention = Some(retention);
+        self
+    }
+
+    /// The fold for a row at `time` in `window`, or a reject if that has closed.
+    #[inline]
+    pub fn fold(&mut self, key: &[u8], time: Micros, window: (Micros, Micros), label: &dyn Pack, progress: Progress, cx: &Context) -> Option<&mut F> {
+        let fold = self.windows.fold(key, time, window, label, progress, cx)?;
+        Some(lane_state(&mut self.folds, fold as usize))
+    }
+
+    /// Emits the windows that have closed.
+    #[inline]
+    pub fn advance(&mut self, progress: Progress, cx: &Context, emit: &mut EmitWindow<'_, F>) {
+        if self.windows.schedule.has_work(progress, cx) {
+            while let Some((start, end, label, fold)) = self.windows.close_next(progress, cx) {
+                emit(Window { start, end, label, fold: &std::mem::take(&mut self.folds[fold as usize]) });
+            }
+        }
+    }
+}

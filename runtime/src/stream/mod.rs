@@ -1,0 +1,126 @@
+//! Operators on append-only rows.
+//!
+//! Each takes rows through `push`. One that waits for time to pass also has `advance`, which the
+//! pipeline calls after every event with the [`Progress`](crate::time::Progress) of its input.
+
+mod alert;
+pub mod analytic;
+mod asof;
+mod fixed;
+mod frames;
+mod interval;
+mod ordered;
+mod segments;
+mod sliding;
+
+pub use alert::{Alert, AlertRule, Transition};
+pub use asof::{AsofBackward, AsofForward, AsofRule};
+pub use fixed::{FixedWindows, Hops};
+pub use frames::{Bound, Frame, Frames};
+pub use interval::{IntervalJoin, IntervalRule};
+pub use ordered::{Arrival, Late, Ordered, Passing, Sequence};
+pub use segments::{CLOSES, OPENS, SegmentRule, Segments, SessionRule, Sessions};
+pub use sliding::EnterAndLeave;
+
+use crate::Context;
+use crate::fold::Fold;
+use crate::row::unpack;
+use crate::state::Queue;
+use crate::value::Micros;
+
+/// A window's result.
+pub struct Window<'a, F> {
+    /// Its start.
+    pub start: Micros,
+    /// Its end.
+    pub end: Micros,
+    /// The label that came with its rows: the group's keys, or the row that it is a frame for.
+    pub label: &'a [u8],
+    /// The summary of its rows.
+    pub fold: &'a F,
+}
+
+/// Takes the windows that an operator closes.
+pub type EmitWindow<'e, F> = dyn FnMut(Window<'_, F>) + 'e;
+
+/// The rows that a join pairs. A side that an outer join pads is `None`.
+pub struct Pair<'a> {
+    /// The event time of the result.
+    pub time: Micros,
+    /// The left row.
+    pub left: Option<&'a [u8]>,
+    /// The right row.
+    pub right: Option<&'a [u8]>,
+}
+
+/// Takes the pairs that a join proposes, and says whether each met the rest of the condition.
+pub type EmitPair<'e> = dyn FnMut(Pair<'_>) -> bool + 'e;
+
+/// A side of a join.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Side {
+    Left,
+    Right,
+}
+
+impl Side {
+    pub(crate) fn other(self) -> Self {
+        if self == Self::Left { Self::Right } else { Self::Left }
+    }
+
+    /// A value of this side and one of the other, as left and right.
+    pub(crate) fn arrange<T>(self, own: T, other: T) -> (T, T) {
+        if self == Self::Left { (own, other) } else { (other, own) }
+    }
+}
+
+/// The fold of a window that emits its rows and not a summary.
+#[derive(Default)]
+pub struct Rows(Queue);
+
+impl Rows {
+    /// The rows, in the order they came.
+    pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
+        std::iter::successors(self.0.front(), |queued| self.0.at(queued.next)).map(|queued| queued.row)
+    }
+}
+
+impl Fold for Rows {
+    type Input<'a> = &'a [u8];
+    type Output<'a> = ();
+
+    fn add(&mut self, row: &[u8]) {
+        self.0.push(0, 0, row);
+    }
+
+    fn remove(&mut self, _: &[u8]) {
+        self.0.drop_before(self.0.front().map_or(0, |oldest| oldest.next));
+    }
+
+    fn result(&self, _: &Context) {}
+}
+
+/// Takes rows out of a fold and the queue of its inputs, oldest first, while `has_left` says so
+/// and up to the offset `end`. Returns the number of bytes dropped.
+#[inline]
+fn evict<F: Fold>(fold: &mut F, inputs: &mut Queue, end: usize, has_left: impl Fn(Micros, u32) -> bool) -> usize {
+    let mut offset = 0;
+    while let Some(oldest) = inputs.at(offset).filter(|oldest| offset < end && has_left(oldest.time, oldest.tag)) {
+        fold.remove(unpack(oldest.row));
+        offset = oldest.next;
+    }
+    if offset > 0 {
+        inputs.drop_before(offset);
+    }
+    offset
+}
+
+/// The state of the lane in a slot. It is made if the slot is new.
+#[inline]
+pub(crate) fn lane_state<S: Default>(states: &mut Vec<S>, slot: usize) -> &mut S {
+    if slot == states.len() {
+        states.push(S::default());
+    }
+    &mut states[slot]
+}

@@ -1,0 +1,214 @@
+//! Gives each key's rows to a state machine in order of time.
+//!
+//! Frames, sliding and session windows and the joins of two streams are all [`Sequence`]s. Waiting
+//! for stragglers, firing timers and freeing idle keys are written here, once.
+
+use super::lane_state;
+use crate::row::{Pack, Unpack, take_array, write_slice};
+use crate::state::SortingQueue;
+use crate::time::{Due, GRACE, Progress, Schedule, is_ahead_of_host, report_late};
+use crate::value::Micros;
+use crate::{Context, Reason};
+
+/// A row on its way to a [`Sequence`].
+#[derive(Clone, Copy)]
+pub struct Arrival<'a> {
+    /// Its event time.
+    pub time: Micros,
+    /// What the sequence needs to know of it: its side of a join, or whether it triggers a window.
+    pub mark: u8,
+    /// What it contributes to a fold.
+    pub input: &'a [u8],
+    /// What is to come out with a result.
+    pub label: &'a [u8],
+}
+
+impl<'a> Arrival<'a> {
+    /// A row with its parts packed.
+    #[inline]
+    pub fn new(time: Micros, mark: u8, input: &impl Pack, label: &impl Pack, cx: &'a Context) -> Self {
+        let mut split = 0;
+        let both = cx.build(|row| {
+            input.pack(row);
+            split = row.len();
+            label.pack(row);
+        });
+        Self { time, mark, input: &both[..split], label: &both[split..] }
+    }
+
+    fn write(self, row: &mut Vec<u8>) {
+        row.push(self.mark);
+        write_slice(self.input, row);
+        row.extend_from_slice(self.label);
+    }
+
+    fn read(time: Micros, mut row: &'a [u8]) -> Self {
+        let ([mark], input) = (take_array(&mut row), Unpack::take(&mut row));
+        Self { time, mark, input, label: row }
+    }
+}
+
+/// The state of one key in an operator that needs its rows in order.
+pub trait Sequence: Default {
+    /// What all keys share.
+    type Rule;
+    /// Where results go.
+    type Emit<'e>: ?Sized;
+    /// Whether one row affects the next.
+    const KEEPS_STATE: bool = true;
+
+    /// How long after its last row the state is of no more use, if ever.
+    fn horizon(rule: &Self::Rule) -> Option<Micros>;
+
+    /// Takes the next row. Every timer due by its time has fired.
+    fn take(&mut self, rule: &Self::Rule, row: Arrival<'_>, cx: &Context, emit: &mut Self::Emit<'_>);
+
+    /// The time of the next timer. `Micros::MAX` is the end of the input.
+    fn due(&self, _: &Self::Rule) -> Option<Micros> {
+        None
+    }
+
+    /// Fires the timer due at a time. Every row dated before that has been taken.
+    fn fire(&mut self, _: &Self::Rule, _due: Micros, _: &mut Self::Emit<'_>) {}
+}
+
+/// What becomes of a row that comes after later ones of its key have been taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Late {
+    /// It is rejected, as is any row behind the watermark.
+    Reject,
+    /// It is taken all the same, and reported.
+    Report,
+    /// It is taken all the same. The sequence reports it if it must.
+    Take,
+    /// Nothing waits: rows are taken as they arrive.
+    NeverWait,
+}
+
+#[derive(Default)]
+struct Lane<S> {
+    state: S,
+    waiting: SortingQueue,
+    /// The time that the state has reached.
+    reached: Option<Micros>,
+    /// The tag of the last row taken.
+    tag: u32,
+}
+
+/// An operator made of one [`Sequence`] for each key.
+pub struct Ordered<S: Sequence> {
+    rule: S::Rule,
+    late: Late,
+    schedule: Schedule,
+    lanes: Vec<Lane<S>>,
+    /// Counts rows, so that those with one time keep their order of arrival.
+    arrivals: u32,
+}
+
+impl<S: Sequence> Ordered<S> {
+    /// An operator with no keys yet.
+    pub fn new(rule: S::Rule, late: Late) -> Self {
+        Self { schedule: Schedule::new(S::horizon(&rule)), rule, late, lanes: Vec::new(), arrivals: 0 }
+    }
+
+    /// Sets how long an idle key is remembered where nothing else bounds that.
+    pub fn retain_for(mut self, retention: Micros) -> Self {
+        self.schedule.retention = Some(retention);
+        self
+    }
+
+    /// Waits longer by key, for a join of which one side has been through `windows` more windows.
+    pub fn after_windows(mut self, windows: Micros) -> Self {
+        self.schedule.grace += windows * (GRACE + GRACE / 5);
+        self
+    }
+
+    /// Takes a row now if none can come before it, or else holds it.
+    #[inline]
+    pub fn push(&mut self, key: &[u8], row: Arrival<'_>, progress: Progress, cx: &Context, emit: &mut S::Emit<'_>) {
+        if self.late == Late::Reject && row.time < progress.watermark {
+            return report_late(cx);
+        }
+        self.advance(progress, cx, emit);
+        self.arrivals = self.arrivals.wrapping_add(1);
+        let slot = self.schedule.lane(key, row.time, progress, cx);
+        let lane = lane_state(&mut self.lanes, slot);
+        let is_late = Some(row.time) < lane.reached;
+        match self.late {
+            Late::Reject if is_late => return report_late(cx),
+            Late::Report if is_late => cx.report(Reason::Late, &"the event is late, and was taken out of order"),
+            _ => {}
+        }
+        // Waiting for a wrong clock to come true could take for ever.
+        let cannot_wait = !S::KEEPS_STATE && progress.is_live && is_ahead_of_host(row.time, GRACE, cx);
+        if is_late || cannot_wait || self.late == Late::NeverWait || row.time <= progress.watermark {
+            lane.reached = lane.reached.max(Some(row.time).filter(|_| !cannot_wait));
+            lane.tag = self.arrivals;
+            lane.state.take(&self.rule, row, cx, emit);
+        } else {
+            lane.waiting.push(row.time, self.arrivals, cx.build(|bytes| row.write(bytes)));
+        }
+        self.schedule.set_due(slot, lane.due(&self.rule), cx);
+    }
+
+    /// Takes the rows and fires the timers whose time has come.
+    #[inline]
+    pub fn advance(&mut self, progress: Progress, cx: &Context, emit: &mut S::Emit<'_>) {
+        if self.schedule.has_work(progress, cx) {
+            self.catch_up(progress, cx, emit);
+        }
+    }
+
+    fn catch_up(&mut self, progress: Progress, cx: &Context, emit: &mut S::Emit<'_>) {
+        while let Some((slot, through)) = self.schedule.next_due(progress, cx) {
+            let lane = &mut self.lanes[slot];
+            let mut due = lane.due(&self.rule);
+            while let Some((time, _)) = due.filter(|(time, _)| *time <= through) {
+                lane.step(&self.rule, time, cx, emit);
+                due = lane.due(&self.rule);
+            }
+            self.schedule.set_due(slot, due, cx);
+        }
+        self.schedule.sweep(progress, cx).into_iter().for_each(|slot| self.lanes[slot] = Lane::default());
+    }
+}
+
+impl<S: Sequence> Lane<S> {
+    #[inline]
+    fn due(&self, rule: &S::Rule) -> Due {
+        let timer = self.state.due(rule).map(|time| (time, self.tag));
+        let row = self.waiting.front().map(|row| (row.time, row.tag));
+        row.filter(|row| timer.is_none_or(|timer| row.0 < timer.0)).or(timer)
+    }
+
+    #[inline]
+    fn step(&mut self, rule: &S::Rule, time: Micros, cx: &Context, emit: &mut S::Emit<'_>) {
+        self.reached = self.reached.max(Some(time));
+        match self.waiting.front() {
+            Some(row) if self.state.due(rule) != Some(time) => {
+                self.tag = row.tag;
+                self.state.take(rule, Arrival::read(row.time, row.row), cx, emit);
+                self.waiting.pop(row.next);
+            }
+            _ => self.state.fire(rule, time, emit),
+        }
+    }
+}
+
+/// The sequence that only puts rows in order.
+#[derive(Default)]
+pub struct Passing;
+
+impl Sequence for Passing {
+    type Rule = ();
+    type Emit<'e> = dyn FnMut(&[u8]) + 'e;
+    const KEEPS_STATE: bool = false;
+
+    fn horizon((): &()) -> Option<Micros> {
+        Some(0)
+    }
+
+    fn take(&mut self, (): &(), row: Arrival<'_>, _: &Context, emit: &mut Self::Emit<'_>) {
+        emit(row.label);
+    }
+}

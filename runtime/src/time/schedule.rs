@@ -1,0 +1,194 @@
+//! When each key's work is due.
+//!
+//! An operator has a *lane* for each key, and says at which event time the lane next has work. The
+//! schedule hands the lanes back when the watermark reaches that time or, on a live source with no
+//! declared lateness, a grace period after the key's own clock has.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::{DAY, GRACE, Progress, SECOND, is_ahead_of_host};
+use crate::Context;
+use crate::state::KeyMap;
+use crate::value::Micros;
+
+/// The event time at which a lane has work, and a tag that orders lanes due together.
+pub(crate) type Due = Option<(Micros, u32)>;
+
+#[derive(Clone, Copy)]
+struct Lane {
+    due: Due,
+    /// When the lane is handed back: an event time, or by key a live time.
+    timer: Option<Micros>,
+    /// The key's clock: its latest event time, and the live time at which that came.
+    latest: Micros,
+    moved_at: Micros,
+    /// By key, the event time that the clock had reached when the grace period began.
+    passed: Option<Micros>,
+}
+
+impl Default for Lane {
+    fn default() -> Self {
+        Self { due: None, timer: None, latest: Micros::MIN, moved_at: 0, passed: None }
+    }
+}
+
+pub(crate) struct Schedule {
+    lanes: KeyMap<Lane>,
+    /// Timers with their tags and lanes. One that is no longer its lane's is skipped.
+    timers: BinaryHeap<Reverse<(Micros, u32, u32)>>,
+    by_key: bool,
+    pub(crate) grace: Micros,
+    /// How long after its latest event a lane with no work is of no more use.
+    pub(crate) horizon: Option<Micros>,
+    /// How long a lane is kept if there is no horizon.
+    pub(crate) retention: Option<Micros>,
+    next_sweep: Micros,
+}
+
+impl Schedule {
+    pub(crate) fn new(horizon: Option<Micros>) -> Self {
+        let (lanes, timers) = Default::default();
+        Self { lanes, timers, by_key: false, grace: GRACE, horizon, retention: None, next_sweep: Micros::MIN }
+    }
+
+    /// The lane of a key that has an event at `time`.
+    #[inline]
+    pub(crate) fn lane(&mut self, key: &[u8], time: Micros, progress: Progress, cx: &Context) -> usize {
+        self.by_key = progress.by_key;
+        self.touch(if progress.by_key { key_in_era(key, time, cx) } else { key }, time, cx)
+    }
+
+    /// The lane of exactly this key, with its clock moved on to `time`.
+    #[inline]
+    pub(crate) fn touch(&mut self, key: &[u8], time: Micros, cx: &Context) -> usize {
+        let slot = self.lanes.slot(key);
+        let lane = &mut self.lanes[slot];
+        if time > lane.latest || !self.by_key {
+            (lane.latest, lane.moved_at) = (time.max(lane.latest), cx.now().live);
+        }
+        slot
+    }
+
+    /// Says when a lane next has work. By key, this must follow each of its events.
+    #[inline]
+    pub(crate) fn set_due(&mut self, slot: usize, due: Due, cx: &Context) {
+        if self.by_key || self.lanes[slot].due != due {
+            self.reschedule(slot, due, cx);
+        }
+    }
+
+    fn reschedule(&mut self, slot: usize, due: Due, cx: &Context) {
+        let lane = &mut self.lanes[slot];
+        lane.due = due;
+        let Some((time, tag)) = due else { return };
+        let timer = if !self.by_key {
+            time
+        } else if lane.passed.is_some() {
+            return;
+        } else if lane.latest < time {
+            lane.moved_at.saturating_add(time.saturating_sub(lane.latest)).saturating_add(self.grace)
+        } else {
+            // The clock may have passed already, by running on.
+            let timer = lane.timer.unwrap_or(Micros::MAX).min(cx.now().live + self.grace);
+            lane.passed = Some(if Some(timer) == lane.timer { time } else { lane.latest });
+            timer
+        };
+        if lane.timer.replace(timer) != Some(timer) {
+            self.timers.push(Reverse((timer, tag, slot as u32)));
+            if self.timers.len() > 2 * self.lanes.len() + 64 {
+                self.rebuild_timers();
+            }
+        }
+    }
+
+    fn rebuild_timers(&mut self) {
+        let mut timers = Vec::new();
+        for slot in self.lanes.slots() {
+            let lane = &mut self.lanes[slot];
+            match (lane.due, &mut lane.timer) {
+                (Some((time, tag)), Some(timer)) => {
+                    *timer = if self.by_key { *timer } else { time };
+                    timers.push(Reverse((*timer, tag, slot as u32)));
+                }
+                _ => (lane.timer, lane.passed) = (None, None),
+            }
+        }
+        self.timers = timers.into();
+    }
+
+    /// Whether [`Schedule::next_due`] or [`Schedule::sweep`] may have anything to do.
+    #[inline]
+    pub(crate) fn has_work(&self, progress: Progress, cx: &Context) -> bool {
+        let now = self.now(progress, cx);
+        self.timers.peek().is_some_and(|Reverse((timer, ..))| *timer <= now)
+            || self.sweep_clock(progress, cx) >= self.next_sweep
+    }
+
+    #[inline]
+    fn now(&self, progress: Progress, cx: &Context) -> Micros {
+        if progress.by_key && !progress.has_ended() { cx.now().live } else { progress.watermark }
+    }
+
+    /// A lane that has work, and the event time through which to do it. Lanes come in order of time.
+    #[inline]
+    pub(crate) fn next_due(&mut self, progress: Progress, cx: &Context) -> Option<(usize, Micros)> {
+        if self.by_key && progress.has_ended() {
+            self.by_key = false;
+            self.rebuild_timers();
+        }
+        loop {
+            let now = self.now(progress, cx);
+            let Reverse((timer, _, slot)) = *self.timers.peek().filter(|Reverse((timer, ..))| *timer <= now)?;
+            self.timers.pop();
+            let lane = &mut self.lanes[slot as usize];
+            if lane.timer == Some(timer) {
+                let (due, passed) = (lane.due.take(), lane.passed.take());
+                lane.timer = None;
+                if let Some((time, _)) = due {
+                    return Some((slot as usize, passed.unwrap_or(time)));
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn sweep_clock(&self, progress: Progress, cx: &Context) -> Micros {
+        if self.horizon.is_some() && !progress.by_key { progress.watermark } else { progress.age_clock(cx) }
+    }
+
+    /// Removes the lanes that have been idle for too long, and returns them.
+    pub(crate) fn sweep(&mut self, progress: Progress, cx: &Context) -> Vec<usize> {
+        let now = self.sweep_clock(progress, cx);
+        if now < self.next_sweep {
+            return Vec::new();
+        }
+        let idle = match (self.horizon, self.retention) {
+            // A device that has gone quiet may yet upload a backlog that belongs with what it sent before.
+            (Some(horizon), retention) if progress.by_key => horizon.max(retention.unwrap_or(DAY)),
+            (Some(idle), _) | (None, Some(idle)) => idle,
+            (None, None) => Micros::MAX,
+        };
+        self.next_sweep = if idle == Micros::MAX { idle } else { now.saturating_add((idle / 2).max(SECOND)) };
+        let by_live_time = progress.by_key || progress.latest == Micros::MIN;
+        let mut slots = self.lanes.slots();
+        slots.retain(|&slot| {
+            let lane = self.lanes[slot];
+            lane.due.is_none() && if by_live_time { lane.moved_at } else { lane.latest }.saturating_add(idle) < now
+        });
+        slots.iter().for_each(|&slot| drop(self.lanes.remove(slot)));
+        slots
+    }
+}
+
+/// Gives wildly wrong dates lanes of their own, so that one does not upset its device's clock.
+fn key_in_era<'a>(key: &'a [u8], time: Micros, cx: &'a Context) -> &'a [u8] {
+    const YEAR_2000: Micros = 946_684_800 * SECOND;
+    // No key starts with either byte.
+    let era = match time {
+        ..YEAR_2000 => 0xFD,
+        _ if is_ahead_of_host(time, 366 * DAY, cx) => 0xFE,
+        _ => return key,
+    };
+    cx.build(|marked| marked.extend([era].iter().chain(key)))
+}

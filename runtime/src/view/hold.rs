@@ -1,0 +1,30 @@
+//! `EMIT ON WINDOW CLOSE` for rows that are not in a window.
+
+use super::{EmitRow, Sign};
+use crate::Context;
+use crate::row::sort_key;
+use crate::state::{Bag, Item};
+use crate::time::Progress;
+use crate::value::Micros;
+
+/// Holds rows until the watermark has passed them, and so no retraction can come.
+#[derive(Default)]
+pub struct Hold(Bag);
+
+impl Hold {
+    /// Adds a row or takes it out.
+    pub fn push(&mut self, time: Micros, row: &[u8], sign: Sign, cx: &Context) {
+        let item = Item { key: sort_key(Some(time), cx), tie: &[], row };
+        if sign == Sign::Insert { drop(self.0.insert(item)) } else { drop(self.0.remove(item)) }
+    }
+
+    /// Emits the rows that are final, in order of time.
+    pub fn advance(&mut self, progress: Progress, cx: &Context, emit: &mut EmitRow<'_>) {
+        let watermark = sort_key(Some(progress.watermark), cx);
+        loop {
+            let Some((item, tally)) = self.0.from(&[]).next().filter(|(item, _)| item.key < watermark) else { return };
+            (0..tally.count).for_each(|_| emit(item.row, Sign::Insert));
+            self.0.pop_first();
+        }
+    }
+}
