@@ -4,6 +4,7 @@
 //! recursive descent, one part of the grammar each.
 
 pub mod ast;
+mod walk;
 mod call;
 mod create;
 mod cursor;

@@ -1,0 +1,401 @@
+//! Functions of earlier rows that answer at once: `lag`, `had_changed`, `acc_sum`, `ISFIRST` and the like.
+//!
+//! Each is lowered to an expression over a few primitive calls, and so are the dialects' differences.
+
+use rulec_runtime::pipeline::ColumnStyle;
+use rulec_runtime::stream::{Bound, Frame, Late};
+use rulec_runtime::value::Micros;
+
+use super::aggregate::{self, Folds};
+use super::block::{Block, Clause};
+use super::call::check_arity;
+use super::relation::Relation;
+use super::{Binder, settings};
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::functions::Coercion;
+use crate::parse::ast::{self, Comparison, ExprKind as Ast};
+use crate::plan::*;
+use crate::types::Type;
+
+pub const NAMES: &[&str] = &[
+    "lag", "latest", "had_changed", "changed_col", "changed_cols", "acc_sum", "acc_count", "acc_min", "acc_max", "acc_avg",
+    "isfirst", "cooldown",
+];
+
+/// The furthest that `lag` can look back.
+const MAX_OFFSET: i64 = 1_000_000;
+
+/// Which rows a call sees.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Input,
+    /// Those that pass `WHERE`.
+    Filtered,
+    /// The results of grouping.
+    Grouped,
+}
+
+/// A call that waits for its place in the plan.
+pub struct PendingCall {
+    pub stage: Stage,
+    pub op: PendingOp,
+    pub span: Span,
+}
+
+pub enum PendingOp {
+    Analytic(Analytic),
+    /// Aggregates over a trailing duration.
+    Trailing { partition: Vec<Expr>, duration: Micros, folds: Folds },
+}
+
+/// What the primitive calls for one function share.
+#[derive(Clone)]
+struct Site {
+    stage: Stage,
+    partition: Vec<Expr>,
+    /// Whether a row meets `WHEN`. It is never null.
+    accepts: Expr,
+    guard: Option<Expr>,
+    expires: Option<(Timing, Micros)>,
+    span: Span,
+}
+
+pub fn is_analytic(name: &str, call: &ast::Call) -> bool {
+    let is_trailing = call.over.as_ref().is_some_and(|over| over.limit_duration.is_some());
+    NAMES.contains(&name) || is_trailing && aggregate::NAMES.contains(&name)
+}
+
+fn is_star(expr: &ast::Expr) -> bool {
+    expr.kind == Ast::Star || constant_text(expr) == Some("*")
+}
+
+/// A string, or a name in double quotes where only a string can stand.
+fn constant_text(expr: &ast::Expr) -> Option<&str> {
+    match &expr.kind {
+        Ast::String(text) | Ast::Name(ast::Name { text, quote: ast::Quote::Double, .. }) => Some(text),
+        _ => None,
+    }
+}
+
+fn flag(expr: &ast::Expr) -> Result<bool> {
+    match expr.kind {
+        Ast::Bool(flag) => Ok(flag),
+        _ => Err(Diagnostic::error(expr.span, "expected `true` or `false`").label("this says whether to ignore nulls")),
+    }
+}
+
+impl Site {
+    /// Whether a row's value is stored.
+    fn stores(&self, value: &Expr, ignores_nulls: bool) -> Expr {
+        Expr::all([self.accepts.clone()].into_iter().chain(ignores_nulls.then(|| value.clone().is_present())))
+    }
+}
+
+impl<'a> Binder<'a> {
+    pub(super) fn analytic(&mut self, block: &mut Block<'a>, name: &str, call: &'a ast::Call) -> Result<Expr> {
+        let site = self.site(block, call)?;
+        let arguments = &call.arguments;
+        let value = match name {
+            "lag" => self.lag(block, &site, call)?,
+            "latest" => self.latest(block, &site, call, true)?,
+            "last" => self.latest(block, &site, call, false)?,
+            "had_changed" => {
+                check_arity(call, 2..=usize::MAX)?;
+                let ignores_nulls = flag(&arguments[0])?;
+                let mut changes = Vec::new();
+                for (_, value, style) in self.watched(block, &arguments[1..]) {
+                    changes.push(self.changed(block, &site, value, style, ignores_nulls).0);
+                }
+                Expr::any(changes)
+            }
+            "changed_col" => {
+                check_arity(call, 2..=2)?;
+                let value = self.expr(block, &arguments[1]);
+                self.changed(block, &site, value, ColumnStyle::Plain, flag(&arguments[0])?).1
+            }
+            "changed_cols" => return Err(Diagnostic::error(call.span, "`changed_cols` gives several columns, so it must be a whole select item")),
+            "isfirst" => self.is_first(block, &site, call)?,
+            "cooldown" => {
+                check_arity(call, 1..=1)?;
+                let duration = self.positive_duration(&arguments[0], "a cooldown")?;
+                let timing = self.event_time(&block.relation, call.span)?.timing;
+                let cooldown = AnalyticCall::Cooldown { time: timing.time, duration };
+                let site = Site { guard: Some(site.accepts.clone()), expires: Some((timing, duration)), ..site.clone() };
+                self.primitive(block, &site, "cooldown", cooldown, Type::Bool).is_true()
+            }
+            _ if name.starts_with("acc_") => self.accumulate(block, &site, &name[4..], call)?,
+            _ => self.trailing(block, &site, name, call)?,
+        };
+        if !self.dialect.analytics.repeat_when_skipped || site.accepts == Expr::bool(true) {
+            return Ok(value);
+        }
+        Ok(self.running(block, &site, Fold::Last, value, site.accepts.clone()))
+    }
+
+    fn site(&mut self, block: &mut Block<'a>, call: &'a ast::Call) -> Result<Site> {
+        if matches!(block.clause, Clause::On | Clause::Scalar(_)) {
+            return Err(Diagnostic::error(call.span, format!("`{}` cannot be used in {}", call.name.text, block.clause.describe())));
+        }
+        self.require_append_only(&block.relation, &format!("`{}`", call.name.text), call.span)
+            .map_err(|error| error.help("on a table, use a window function with `OVER (ORDER BY ...)`"))?;
+        block.where_has_calls |= block.clause == Clause::Where;
+        let runs_late = self.dialect.analytics.run_late || call.name.text.eq_ignore_ascii_case("changed_cols");
+        let stage = match block.is_past_grouping() {
+            true if call.arguments.iter().any(|argument| self.has_aggregate(argument)) || runs_late && block.bounds.is_some() => Stage::Grouped,
+            _ if runs_late && block.clause != Clause::Where && !(self.dialect.analytics.run_late && block.where_has_calls) => Stage::Filtered,
+            _ => Stage::Input,
+        };
+        let mut site = Site { stage, partition: Vec::new(), accepts: Expr::bool(true), guard: None, expires: None, span: call.span };
+        if stage == Stage::Grouped && self.dialect.analytics.run_late {
+            site.partition.clone_from(&block.keys);
+        }
+        let Some(over) = &call.over else { return Ok(site) };
+        if call.name.text.to_lowercase() != "topone" && (!over.order_by.is_empty() || over.frame.is_some()) {
+            return Err(Diagnostic::error(over.span, format!("`{}` takes rows in the order they come, so it has no `ORDER BY` or frame", call.name.text))
+                .help("to take them in order of time, declare a lateness"));
+        }
+        site.partition.extend(self.exprs(block, &over.partition_by));
+        site.accepts = over.when.as_ref().map_or(site.accepts, |when| self.condition(block, when).is_true());
+        if let Some(limit) = &over.limit_duration {
+            let duration = self.positive_duration(limit, "a duration")?;
+            site.expires = Some((self.event_time(&block.relation, limit.span)?.timing, duration));
+            if !matches!(call.name.text.to_lowercase().as_str(), "lag" | "latest") && NAMES.contains(&call.name.text.to_lowercase().as_str()) {
+                return Err(Diagnostic::unsupported(limit.span, format!("`LIMIT DURATION` on `{}`", call.name.text)));
+            }
+        }
+        Ok(site)
+    }
+
+    /// Queues a primitive call, and gives the column that will hold its result.
+    fn primitive(&mut self, block: &mut Block<'a>, site: &Site, name: &str, call: AnalyticCall, ty: Type) -> Expr {
+        let Site { stage, partition, guard, expires, span, .. } = site.clone();
+        let shares_state = |other: &Analytic| other.partition == partition && other.guard == guard && other.expires == expires;
+        let mut queued = block.calls.iter().filter(|pending| pending.stage == stage).filter_map(|pending| match &pending.op {
+            PendingOp::Analytic(other) if shares_state(other) => other.calls.iter().find(|(_, other)| *other == call),
+            _ => None,
+        });
+        if let Some((column, _)) = queued.next() {
+            return self.plan.read(*column);
+        }
+        let column = self.plan.add_column(name, ty);
+        match block.calls.iter_mut().rfind(|pending| pending.stage == stage) {
+            Some(PendingCall { op: PendingOp::Analytic(last), .. }) if shares_state(last) => last.calls.push((column, call)),
+            _ => block.calls.push(PendingCall { stage, op: PendingOp::Analytic(Analytic { partition, guard, calls: vec![(column, call)], expires }), span }),
+        }
+        self.plan.read(column)
+    }
+
+    fn previous(&mut self, block: &mut Block<'a>, site: &Site, value: Expr, depth: usize, store: Expr) -> Expr {
+        let ty = value.ty;
+        self.primitive(block, site, "lag", AnalyticCall::Lag { value, depth, store }, ty)
+    }
+
+    fn running(&mut self, block: &mut Block<'a>, site: &Site, fold: Fold, value: Expr, filter: Expr) -> Expr {
+        let (name, ty) = if fold == Fold::Count { ("count", Type::Int8) } else { ("kept", value.ty) };
+        let aggregate = Box::new(Aggregate::new(fold, vec![value]).only_if(filter));
+        self.primitive(block, site, name, AnalyticCall::Running { aggregate, restart: Expr::bool(false) }, ty)
+    }
+
+    fn is_first_row(&mut self, block: &mut Block<'a>, site: &Site) -> Expr {
+        let count = self.running(block, site, Fold::Count, Expr::bool(true), site.accepts.clone());
+        Expr::all([site.accepts.clone(), count.compare(Comparison::Equal, Expr::bigint(1))])
+    }
+
+    /// The value and default of `lag`, `latest` or `LAST`, as one type.
+    fn value_and_default(&mut self, block: &mut Block<'a>, call: &'a ast::Call, default: usize) -> Result<(Expr, Option<Expr>)> {
+        let first = &call.arguments[0];
+        let value = if first.kind == Ast::Star { self.whole_row(block, first.span)? } else { self.expr(block, first) };
+        let values = [value].into_iter().chain(call.arguments.get(default).map(|default| self.expr(block, default))).collect();
+        let mut values = self.unify(values, "the value and its default", call.span)?;
+        Ok((values.remove(0), values.pop()))
+    }
+
+    /// The recalled value if there is one recent enough, or else the default. `recall` recalls any expression of the same row.
+    fn recalled_or(&mut self, site: &Site, value: Expr, default: Option<Expr>, mut recall: impl FnMut(&mut Self, Expr) -> Expr) -> Expr {
+        let is_found = match &site.expires {
+            Some((timing, duration)) => {
+                let now = self.plan.read(timing.time);
+                recall(self, now.clone()).compare(Comparison::GreaterOrEqual, now.shifted(-duration))
+            }
+            None if default.is_some() => recall(self, Expr::bool(true)),
+            None => return recall(self, value),
+        };
+        let default = default.unwrap_or(Expr::null(value.ty));
+        is_found.choose(recall(self, value), default)
+    }
+
+    fn lag(&mut self, block: &mut Block<'a>, site: &Site, call: &'a ast::Call) -> Result<Expr> {
+        check_arity(call, 1..=4)?;
+        let depth = call.arguments.get(1).map_or(Ok(1), |offset| self.whole_number(offset, "the offset"))?;
+        if !(1..=MAX_OFFSET).contains(&depth) {
+            return Err(Diagnostic::error(call.arguments[1].span, format!("the offset must be from 1 to {MAX_OFFSET}")));
+        }
+        let ignores_nulls = call.arguments.get(3).map_or(Ok(site.expires.is_none() || call.ignore_nulls), flag)?;
+        let (value, mut default) = self.value_and_default(block, call, 2)?;
+        if self.dialect.analytics.default_from_first_row {
+            default = default.map(|default| if default.columns().is_empty() { default } else { self.running(block, site, Fold::First, default, Expr::bool(true)) });
+        }
+        let store = site.stores(&value, ignores_nulls);
+        Ok(self.recalled_or(site, value, default, |binder, value| binder.previous(block, site, value, depth as usize, store.clone())))
+    }
+
+    fn latest(&mut self, block: &mut Block<'a>, site: &Site, call: &'a ast::Call, ignores_nulls: bool) -> Result<Expr> {
+        check_arity(call, 1..=2)?;
+        let (value, default) = self.value_and_default(block, call, 1)?;
+        let store = site.stores(&value, ignores_nulls || call.ignore_nulls);
+        Ok(self.recalled_or(site, value, default, |binder, value| binder.running(block, site, Fold::Last, value, store.clone())))
+    }
+
+    /// The values that `had_changed` or `changed_cols` watches, with their names.
+    fn watched(&mut self, block: &mut Block<'a>, arguments: &'a [ast::Expr]) -> Vec<(String, Expr, ColumnStyle)> {
+        let mut watched = Vec::new();
+        for argument in arguments {
+            if is_star(argument) {
+                let columns = block.relation.columns.iter().filter(|named| !named.needs_qualifier);
+                watched.extend(columns.map(|named| (named.name.clone(), self.plan.read(named.column), named.style)));
+            } else {
+                watched.push((self.last_name(argument).unwrap_or_else(|| self.excerpt(argument.span)), self.expr(block, argument), ColumnStyle::Plain));
+            }
+        }
+        watched
+    }
+
+    /// Whether a value changed, and what of it did.
+    fn changed(&mut self, block: &mut Block<'a>, site: &Site, value: Expr, style: ColumnStyle, ignore_nulls: bool) -> (Expr, Expr) {
+        if style == ColumnStyle::Spread {
+            let site = Site { guard: Some(site.accepts.clone()).filter(|accepts| *accepts != Expr::bool(true)), ..site.clone() };
+            let fields = self.primitive(block, &site, "changed", AnalyticCall::ChangedFields { object: value, ignore_nulls }, Type::Json);
+            return (fields.clone().is_present(), fields);
+        }
+        let call = AnalyticCall::Changed { value: value.clone(), store: site.stores(&value, ignore_nulls) };
+        let mut changed = self.primitive(block, site, "changed", call, Type::Bool);
+        if self.dialect.analytics.first_is_change {
+            changed = Expr::any([changed, self.is_first_row(block, site)]);
+        }
+        (changed.clone(), value.only_if(changed))
+    }
+
+    /// The select items that `changed_cols` stands for.
+    pub(super) fn changed_columns(&mut self, block: &mut Block<'a>, call: &'a ast::Call) -> Result<Vec<(String, Expr, ColumnStyle)>> {
+        check_arity(call, 3..=usize::MAX)?;
+        let prefix = constant_text(&call.arguments[0]).ok_or_else(|| Diagnostic::error(call.arguments[0].span, "the prefix must be a constant string"))?;
+        let (site, ignores_nulls) = (self.site(block, call)?, flag(&call.arguments[1])?);
+        let mut columns = Vec::new();
+        for (name, value, style) in self.watched(block, &call.arguments[2..]) {
+            let (_, changed) = self.changed(block, &site, value, style, ignores_nulls);
+            columns.push(match style {
+                ColumnStyle::Spread => (name, self.function("json_prefixed", vec![changed, Expr::text(prefix)], call.span)?, style),
+                _ => (format!("{prefix}{name}"), changed, ColumnStyle::Sparse),
+            });
+        }
+        Ok(columns)
+    }
+
+    fn accumulate(&mut self, block: &mut Block<'a>, site: &Site, function: &str, call: &'a ast::Call) -> Result<Expr> {
+        check_arity(call, 1..=3)?;
+        let first = &call.arguments[0];
+        let value = if is_star(first) && function == "count" { Expr::bool(true) } else { self.expr(block, first) };
+        let is_float = self.dialect.values.decimals_are_floats && value.ty.is_number() && function != "count";
+        let value = if is_float { self.convert(value, Type::Float8, Coercion::Implicit)? } else { value };
+        let [start, reset] = [1, 2].map(|index| Some(Expr::all([site.accepts.clone(), self.condition(block, call.arguments.get(index)?).is_true()])));
+        let (counts, restart) = match (start, reset) {
+            (None, _) => (Expr::bool(true), Expr::bool(false)),
+            (Some(start), None) => (self.running(block, site, Fold::Last, Expr::bool(true), start), Expr::bool(false)),
+            (Some(start), Some(reset)) => {
+                let reset_counts = self.dialect.analytics.reset_counts.ok_or_else(|| {
+                    Diagnostic::error(call.span, "systems differ on whether the row that resets a total is counted in it")
+                        .help("choose `--dialect ekuiper`, which counts it, or `--dialect streamsql`, which does not")
+                })?;
+                let (goes_on, switches) = (reset.clone().negated(), Expr::any([start.clone(), reset.clone()]));
+                if reset_counts {
+                    let was_running = self.previous(block, site, goes_on, 1, switches).is_true();
+                    (Expr::any([start, was_running.clone()]), Expr::all([site.accepts.clone(), was_running.negated()]))
+                } else {
+                    (self.running(block, site, Fold::Last, goes_on, switches), reset)
+                }
+            }
+        };
+        let mut folds = Folds::new();
+        let mut total = self.lower_simple(function, value.at(call.span), Expr::all([site.accepts.clone(), counts]), &mut folds)?;
+        for (placeholder, aggregate) in folds {
+            let running = AnalyticCall::Running { aggregate: Box::new(aggregate), restart: restart.clone() };
+            let result = self.primitive(block, site, &self.plan[placeholder].name.clone(), running, self.plan[placeholder].ty);
+            total.replace(&mut |part| (part.as_column() == Some(placeholder)).then(|| result.clone()));
+        }
+        let zero = self.convert(Expr::literal(Literal::Int(0), Type::Int4), total.ty, Coercion::Implicit);
+        Ok(match zero {
+            Ok(zero) if function == "sum" || self.dialect.analytics.empty_is_zero => total.or_else(zero),
+            _ => total,
+        })
+    }
+
+    fn is_first(&mut self, block: &mut Block<'a>, site: &Site, call: &'a ast::Call) -> Result<Expr> {
+        check_arity(call, 2..=2)?;
+        let size = settings::positive(self.amount(&call.arguments[0], &call.arguments[1])?, "the interval", call.span)?;
+        let time = self.event_time(&block.relation, call.span)?;
+        let interval = self.window_start(self.plan.read(time.timing.time).shifted(-1), time.ty, size, 0)?;
+        let partition = site.partition.iter().cloned().chain([interval]).collect();
+        let site = Site { partition, guard: Some(site.accepts.clone()), accepts: Expr::bool(true), expires: Some((time.timing, size)), ..site.clone() };
+        Ok(self.is_first_row(block, &site).choose(Expr::bigint(1), Expr::bigint(0)))
+    }
+
+    fn trailing(&mut self, block: &mut Block<'a>, site: &Site, name: &str, call: &'a ast::Call) -> Result<Expr> {
+        let mut folds = Folds::new();
+        let value = self.lower_aggregate(block, name, call, &mut folds)?;
+        let folds = folds.into_iter().map(|(column, aggregate)| (column, aggregate.only_if(site.accepts.clone()))).collect();
+        let op = PendingOp::Trailing { partition: site.partition.clone(), duration: site.expires.as_ref().map_or(0, |(_, duration)| *duration), folds };
+        block.calls.push(PendingCall { stage: site.stage, op, span: site.span });
+        Ok(value)
+    }
+
+    /// Adds the operators for the calls of one stage. With a declared lateness, rows are put in order first if `may_wait`.
+    pub(super) fn place_calls(&mut self, relation: &mut Relation, calls: &mut Vec<PendingCall>, stage: Stage, may_wait: bool) -> Result<()> {
+        let calls: Vec<_> = calls.extract_if(.., |call| call.stage == stage).collect();
+        if let Some(first) = calls.first().filter(|_| may_wait && stage != Stage::Grouped) {
+            self.reorder(relation, first.span);
+        }
+        for PendingCall { op, span, .. } in calls {
+            let op = match op {
+                PendingOp::Analytic(mut analytic) => {
+                    if let Some((timing, _)) = &mut analytic.expires {
+                        *timing = self.event_time(relation, span)?.timing;
+                    }
+                    Op::Analytic(analytic)
+                }
+                PendingOp::Trailing { partition, duration, folds } => {
+                    let kind = WindowKind::Frames { frame: Frame { start: Bound::Time(-duration), end: Bound::Rows(0) }, trigger: Expr::bool(true) };
+                    let timing = self.event_time(relation, span)?.timing;
+                    Op::Window(self.new_window(kind, partition, timing, Late::NeverWait, Summary::Aggregates(folds)))
+                }
+            };
+            self.pipe(relation, op, span);
+        }
+        Ok(())
+    }
+
+    /// Numbers the rows of each partition from 1, in the order they come.
+    pub(super) fn number_rows(&mut self, relation: &mut Relation, partition: Vec<Expr>, span: Span) -> Expr {
+        let column = self.plan.add_column("row_number", Type::Int8);
+        let call = AnalyticCall::Running { aggregate: Box::new(Aggregate::row_count()), restart: Expr::bool(false) };
+        self.pipe(relation, Op::Analytic(Analytic { partition, guard: None, calls: vec![(column, call)], expires: None }), span);
+        self.plan.read(column)
+    }
+}
+
+impl PendingOp {
+    pub fn exprs_mut(&mut self) -> Vec<&mut Expr> {
+        match self {
+            Self::Analytic(Analytic { partition, guard, calls, .. }) => {
+                partition.iter_mut().chain(guard).chain(calls.iter_mut().flat_map(|(_, call)| call.exprs_mut())).collect()
+            }
+            Self::Trailing { partition, folds, .. } => partition.iter_mut().chain(folds.iter_mut().flat_map(|(_, fold)| fold.exprs_mut())).collect(),
+        }
+    }
+
+    pub fn outputs(&self) -> Vec<ColumnId> {
+        match self {
+            Self::Analytic(analytic) => analytic.calls.iter().map(|(column, _)| *column).collect(),
+            Self::Trailing { folds, .. } => folds.iter().map(|(column, _)| *column).collect(),
+        }
+    }
+}

@@ -1,0 +1,247 @@
+//! Operators, conditions and `CASE`.
+
+use std::cmp::Ordering;
+
+use super::Binder;
+use super::block::{Block, Clause};
+use super::convert::{common_type, is_untyped};
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::dialect::NullLogic;
+use crate::functions::Coercion;
+use crate::parse::ast::{self, Comparison, ExprKind as Ast, Quote};
+use crate::plan::{Expr, ExprKind, Literal, Origin};
+use crate::types::Type;
+
+/// The most parts that an expression may have. `BETWEEN` and aliases repeat theirs.
+const MAX_PARTS: usize = 10_000;
+
+impl<'a> Binder<'a> {
+    /// Binds an expression. One with an error is reported, and stands as a null so that binding goes on.
+    pub(super) fn expr(&mut self, block: &mut Block<'a>, expr: &'a ast::Expr) -> Expr {
+        let bound = self.try_expr(block, expr).and_then(|bound| {
+            let mut parts = 0;
+            match bound.has(&mut |_| std::mem::replace(&mut parts, parts + 1) == MAX_PARTS) {
+                true => Err(Diagnostic::error(expr.span, format!("this expression has more than {MAX_PARTS} parts"))),
+                false => Ok(bound),
+            }
+        });
+        self.recover(bound).at(expr.span)
+    }
+
+    pub(super) fn recover(&mut self, bound: Result<Expr>) -> Expr {
+        bound.unwrap_or_else(|error| {
+            self.report(error);
+            Expr::null(Type::Text)
+        })
+    }
+
+    pub(super) fn exprs(&mut self, block: &mut Block<'a>, exprs: &'a [ast::Expr]) -> Vec<Expr> {
+        exprs.iter().map(|expr| self.expr(block, expr)).collect()
+    }
+
+    /// Binds an expression that must be true or false.
+    pub(super) fn condition(&mut self, block: &mut Block<'a>, expr: &'a ast::Expr) -> Expr {
+        let value = self.expr(block, expr);
+        let is_change = matches!(&expr.kind, Ast::Call(call) if call.name.text.eq_ignore_ascii_case("changed_col"));
+        if is_change && self.dialect.analytics.first_is_change {
+            return value.is_present().at(expr.span);
+        }
+        let ty = value.ty;
+        self.convert(value, Type::Bool, Coercion::Implicit).unwrap_or_else(|_| {
+            let error = Diagnostic::error(expr.span, "a condition must be true or false").label(format!("this is {ty}"));
+            self.report(error.help("compare it with something"));
+            Expr::null(Type::Bool)
+        })
+    }
+
+    fn try_expr(&mut self, block: &mut Block<'a>, expr: &'a ast::Expr) -> Result<Expr> {
+        let span = expr.span;
+        Ok(match &expr.kind {
+            Ast::Null => Expr::null(Type::Text),
+            Ast::Bool(value) => Expr::bool(*value),
+            Ast::Number(text) => self.number(text, span)?,
+            Ast::String(text) => Expr::text(text),
+            Ast::Name(_) | Ast::Field(..) | Ast::Index(..) | Ast::Slice { .. } | Ast::Array(_) | Ast::Cast { .. } => self.shaped(block, expr)?.0,
+            Ast::Call(call) => self.call(block, call)?,
+            Ast::Operator(symbol, operands) => {
+                let operands = self.exprs(block, operands);
+                self.operator(symbol, operands, span)?
+            }
+            Ast::Not(operand) => match &operand.kind {
+                // Where null fails a test, it fails the negated test too.
+                Ast::In(value, _) | Ast::Between { value, .. } if self.dialect.values.nulls != NullLogic::ThreeValued && operand.span.start == span.start => {
+                    Expr::all([self.expr(block, value).is_present(), self.condition(block, operand).negated()])
+                }
+                _ => self.condition(block, operand).negated(),
+            },
+            Ast::And(operands) => Expr::all(operands.iter().map(|operand| self.condition(block, operand)).collect::<Vec<_>>()),
+            Ast::Or(operands) => Expr::any(operands.iter().map(|operand| self.condition(block, operand)).collect::<Vec<_>>()),
+            Ast::Compare(comparison, left, right) => {
+                let mut sides = [self.expr(block, left), self.expr(block, right)];
+                if block.clause == Clause::On && sides[0] == sides[1] {
+                    self.read_bare_name_from_event(block, [left, right], &mut sides);
+                }
+                if matches!(comparison, Comparison::Equal | Comparison::NotEqual) {
+                    self.refuse_quoted_text(right, &sides[1], &sides[0])?;
+                    self.refuse_quoted_text(left, &sides[0], &sides[1])?;
+                }
+                self.comparison(block.clause, *comparison, sides, span)?
+            }
+            Ast::IsNull(value) => self.expr(block, value).is_null(),
+            Ast::Is(value, true) => self.condition(block, value).is_true(),
+            Ast::Is(value, false) => self.condition(block, value).negated().is_true(),
+            Ast::IsDistinct(left, right) => {
+                let sides = [self.expr(block, left), self.expr(block, right)];
+                Expr::new(ExprKind::IsDistinct(Box::new(self.comparable(sides, span)?)), Type::Bool)
+            }
+            Ast::Between { value, low, high } => {
+                let [value, low, high] = [value, low, high].map(|part| self.expr(block, part));
+                let above = self.comparison(block.clause, Comparison::GreaterOrEqual, [value.clone(), low], span)?;
+                Expr::all([above, self.comparison(block.clause, Comparison::LessOrEqual, [value, high], span)?])
+            }
+            Ast::In(value, list) => self.is_in(block, value, list, span)?,
+            Ast::InArray(value, array) => {
+                let arguments = vec![self.expr(block, array), self.expr(block, value)];
+                self.two_valued(self.function("array_contains", arguments, span)?)
+            }
+            Ast::Case { operand, branches, otherwise } => self.case(block, operand.as_deref(), branches, otherwise.as_deref(), span)?,
+            Ast::Default => return Err(Diagnostic::error(span, "`DEFAULT` can only be a whole value of `INSERT` or `UPDATE`")),
+            Ast::Star | Ast::Parameter(_) => return Err(Diagnostic::error(span, "expected a value")),
+            Ast::Row(_) => return Err(Diagnostic::unsupported(span, "a row value")),
+            Ast::InQuery(..) | Ast::Exists(_) | Ast::Subquery(_) => {
+                return Err(Diagnostic::unsupported(span, "a subquery in an expression").help("join it in `FROM`"));
+            }
+        })
+    }
+
+    fn operator(&mut self, symbol: &'static str, mut operands: Vec<Expr>, span: Span) -> Result<Expr> {
+        if symbol == "/" && self.dialect.values.divides_exactly && operands.iter().all(|operand| operand.ty.is_integer()) {
+            operands = operands.into_iter().map(|operand| self.convert(operand, Type::Float8, Coercion::Implicit)).collect::<Result<_>>()?;
+        }
+        // Window sizes, offsets and counts must be constants, and people write them as sums.
+        let folded = match (symbol, &operands.iter().map(Expr::as_literal).collect::<Vec<_>>()[..]) {
+            ("-", [Some(Literal::Interval(interval))]) => interval.checked_neg().map(Literal::Interval),
+            ("-", [Some(Literal::Int(int))]) => int.checked_neg().map(Literal::Int),
+            ("+", [Some(Literal::Int(left)), Some(Literal::Int(right))]) => left.checked_add(*right).map(Literal::Int),
+            ("-", [Some(Literal::Int(left)), Some(Literal::Int(right))]) => left.checked_sub(*right).map(Literal::Int),
+            ("*", [Some(Literal::Int(left)), Some(Literal::Int(right))]) => left.checked_mul(*right).map(Literal::Int),
+            _ => None,
+        };
+        let call = self.function(symbol, operands, span)?;
+        Ok(match (folded, call.ty) {
+            (Some(Literal::Int(int)), Type::Int4) if i32::try_from(int).is_ok() => Expr::literal(Literal::Int(int), call.ty),
+            (Some(literal), Type::Int8 | Type::Interval) => Expr::literal(literal, call.ty),
+            _ => call,
+        })
+    }
+
+    /// Refuses `"text"` where it is the name of a field that may not exist, and was likely meant as a string.
+    pub(super) fn refuse_quoted_text(&self, written: &ast::Expr, value: &Expr, other: &Expr) -> Result<()> {
+        match (&written.kind, &value.kind) {
+            (Ast::Name(name), ExprKind::Member { .. }) if name.quote == Quote::Double && other.as_literal().is_none() && !other.ty.is_number() => {
+                Err(Diagnostic::error(name.span, format!("`\"{}\"` is the name of a field, not text", name.text)).help(format!(
+                    "write '{0}' for the text or [{0}] for the field; under `--dialect ekuiper` and `streamsql` it is text",
+                    name.text
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Converts two values to a type in which they can be compared.
+    pub(super) fn comparable(&self, sides: [Expr; 2], span: Span) -> Result<[Expr; 2]> {
+        let is_bit = |value: &Expr| matches!(value.as_literal(), Some(Literal::Int(0 | 1)));
+        let [left, right] = sides;
+        if left.ty == Type::Bool && is_bit(&right) {
+            return Ok([left, Expr::bool(right.as_literal() == Some(&Literal::Int(1)))]);
+        }
+        let ty = common_type([&left, &right]).map_err(|_| Diagnostic::error(span, format!("{} cannot be compared with {}", left.ty, right.ty)))?;
+        Ok([self.convert(left, ty, Coercion::Implicit)?, self.convert(right, ty, Coercion::Implicit)?])
+    }
+
+    pub(super) fn comparison(&self, clause: Clause, comparison: Comparison, sides: [Expr; 2], span: Span) -> Result<Expr> {
+        let sides = self.comparable(sides, span)?;
+        let distinct = Expr::new(ExprKind::IsDistinct(Box::new(sides.clone())), Type::Bool);
+        let compared = Expr::new(ExprKind::Compare(comparison, Box::new(sides), Origin(self.excerpt(span))), Type::Bool).at(span);
+        Ok(match (self.dialect.values.nulls, clause, comparison) {
+            (NullLogic::ValueInWhere, Clause::Where, Comparison::Equal) => compared.or_else(distinct.negated()),
+            (NullLogic::ValueInWhere, Clause::Where, Comparison::NotEqual) => compared.or_else(distinct),
+            _ => self.two_valued(compared),
+        })
+    }
+
+    fn two_valued(&self, test: Expr) -> Expr {
+        if self.dialect.values.nulls == NullLogic::ThreeValued { test } else { test.is_true() }
+    }
+
+    fn is_in(&mut self, block: &mut Block<'a>, value: &'a ast::Expr, list: &'a [ast::Expr], span: Span) -> Result<Expr> {
+        let value = self.expr(block, value);
+        let members = self.exprs(block, list);
+        list.iter().zip(&members).try_for_each(|(written, member)| self.refuse_quoted_text(written, member, &value))?;
+        if let Some(among) = self.among(&value, &members) {
+            return Ok(self.two_valued(among));
+        }
+        let tests = members.into_iter().map(|member| self.comparison(Clause::Select, Comparison::Equal, [value.clone(), member], span));
+        Ok(Expr::any(tests.collect::<Result<Vec<_>>>()?))
+    }
+
+    /// `IN` as a search, for a long list of whole numbers or of texts.
+    fn among(&self, value: &Expr, members: &[Expr]) -> Option<Expr> {
+        const SHORT_LIST: usize = 8;
+        let mut constants: Vec<_> = members.iter().map(|member| member.as_literal().cloned()).collect::<Option<_>>()?;
+        let is_text = members.iter().all(is_untyped);
+        let ty = if is_text { Type::Text } else { Type::Int8 };
+        let value = match value.ty {
+            _ if members.len() <= SHORT_LIST || !is_text && !members.iter().all(|member| member.ty.is_integer()) => return None,
+            Type::Json if !is_text => self.function("json_number_if_numeric", vec![value.clone()], value.span).ok()?,
+            _ => self.convert(value.clone(), ty, Coercion::Implicit).ok()?,
+        };
+        constants.sort_by(|left, right| match (left, right) {
+            (Literal::Int(left), Literal::Int(right)) => left.cmp(right),
+            (Literal::Text(left), Literal::Text(right)) => left.cmp(right),
+            _ => Ordering::Equal,
+        });
+        Some(Expr::new(ExprKind::Among(Box::new(value), constants), Type::Bool))
+    }
+
+    fn case(&mut self, block: &mut Block<'a>, operand: Option<&'a ast::Expr>, branches: &'a [(ast::Expr, ast::Expr)], otherwise: Option<&'a ast::Expr>, span: Span) -> Result<Expr> {
+        let operand = operand.map(|operand| self.expr(block, operand));
+        let mut conditions = Vec::new();
+        for (written, _) in branches {
+            conditions.push(match &operand {
+                Some(operand) => {
+                    let value = self.expr(block, written);
+                    self.refuse_quoted_text(written, &value, operand)?;
+                    self.comparison(Clause::Select, Comparison::Equal, [operand.clone(), value], written.span)?
+                }
+                None => self.condition(block, written),
+            });
+        }
+        let mut results = Vec::new();
+        for written in branches.iter().map(|(_, result)| result).chain(otherwise) {
+            results.push(self.expr(block, written));
+            self.refuse_quoted_text(written, &results[results.len() - 1], &Expr::null(Type::Text))?;
+        }
+        results.resize(branches.len() + 1, Expr::null(Type::Text));
+        let mut results = self.unify(results, "the results of this `CASE`", span)?.into_iter();
+        let mut parts: Vec<_> = conditions.into_iter().zip(&mut results).flat_map(|(condition, result)| [condition, result]).collect();
+        parts.extend(results);
+        let ty = parts[1].ty;
+        Ok(Expr::new(ExprKind::Case(parts), ty))
+    }
+
+    /// The value of an expression that must be a whole number known at compile time.
+    pub(super) fn whole_number(&mut self, expr: &'a ast::Expr, what: &str) -> Result<i64> {
+        let value = self.constant(expr);
+        match value.as_literal() {
+            Some(Literal::Int(int)) => Ok(*int),
+            _ => Err(Diagnostic::error(expr.span, format!("{what} must be a constant whole number"))),
+        }
+    }
+
+    /// Binds an expression that can read no column.
+    pub(super) fn constant(&mut self, expr: &'a ast::Expr) -> Expr {
+        let nothing = super::Relation::new(crate::plan::NodeId(0), Vec::new());
+        self.expr(&mut Block::new(nothing, Clause::Scalar("a constant")), expr)
+    }
+}
