@@ -143,6 +143,7 @@ pub struct Relations {
     /// Whether a row behind the watermark reaches no rule at all.
     pub rejects_late_at_source: bool,
     pub union_keeps_duplicates: bool,
+    pub keys_can_be_null: bool,
     /// Whether a frame with `ORDER BY` and no bounds takes in the current row's peers.
     pub frames_hold_peers: bool,
 }
@@ -150,7 +151,13 @@ pub struct Relations {
 pub const DEFAULT: Dialect = Dialect {
     name: "default",
     syntax: Syntax::DEFAULT,
-    names: Names { keep_case: false, fold_output: false, aliases: Aliases::UnlessColumn, unaliased: Unaliased::LastName, shared: SharedName::Ambiguous },
+    names: Names {
+        keep_case: false,
+        fold_output: false,
+        aliases: Aliases::UnlessColumn,
+        unaliased: Unaliased::LastName,
+        shared: SharedName::Ambiguous,
+    },
     values: Values {
         nulls: NullLogic::ThreeValued,
         decimals_are_floats: false,
@@ -186,14 +193,26 @@ pub const DEFAULT: Dialect = Dialect {
         joins_are_revised: false,
         rejects_late_at_source: false,
         union_keeps_duplicates: false,
+        keys_can_be_null: false,
         frames_hold_peers: true,
     },
 };
 
 const EKUIPER: Dialect = Dialect {
     name: "ekuiper",
-    syntax: Syntax { double_quotes_make_strings: true, backslash_escapes: true, caret_is_xor: true, alias_by_equals: false },
-    names: Names { keep_case: true, aliases: Aliases::Everywhere, unaliased: Unaliased::Numbered, shared: SharedName::FirstThatHasIt, ..DEFAULT.names },
+    syntax: Syntax {
+        double_quotes_make_strings: true,
+        backslash_escapes: true,
+        caret_is_xor: true,
+        alias_by_equals: false,
+    },
+    names: Names {
+        keep_case: true,
+        aliases: Aliases::Everywhere,
+        unaliased: Unaliased::Numbered,
+        shared: SharedName::FirstThatHasIt,
+        ..DEFAULT.names
+    },
     values: Values {
         nulls: NullLogic::False,
         decimals_are_floats: true,
@@ -204,7 +223,12 @@ const EKUIPER: Dialect = Dialect {
         collect_skips_nulls: Some(false),
         ..DEFAULT.values
     },
-    analytics: Analytics { empty_is_zero: true, reset_counts: Some(true), default_from_first_row: true, ..DEFAULT.analytics },
+    analytics: Analytics {
+        empty_is_zero: true,
+        reset_counts: Some(true),
+        default_from_first_row: true,
+        ..DEFAULT.analytics
+    },
     windows: Windows {
         hold_end: false,
         sliding: Sliding::AllGroups,
@@ -221,7 +245,13 @@ const EKUIPER: Dialect = Dialect {
 const STREAMSQL: Dialect = Dialect {
     name: "streamsql",
     syntax: Syntax { double_quotes_make_strings: true, alias_by_equals: false, ..DEFAULT.syntax },
-    names: Names { keep_case: true, aliases: Aliases::Nowhere, unaliased: Unaliased::Text, shared: SharedName::Left, ..DEFAULT.names },
+    names: Names {
+        keep_case: true,
+        aliases: Aliases::Nowhere,
+        unaliased: Unaliased::Text,
+        shared: SharedName::Left,
+        ..DEFAULT.names
+    },
     values: Values {
         nulls: NullLogic::ValueInWhere,
         decimals_are_floats: true,
@@ -232,7 +262,13 @@ const STREAMSQL: Dialect = Dialect {
         collect_skips_nulls: Some(true),
         ..DEFAULT.values
     },
-    analytics: Analytics { run_late: true, repeat_when_skipped: true, first_is_change: true, reset_counts: Some(false), ..DEFAULT.analytics },
+    analytics: Analytics {
+        run_late: true,
+        repeat_when_skipped: true,
+        first_is_change: true,
+        reset_counts: Some(false),
+        ..DEFAULT.analytics
+    },
     windows: Windows {
         hold_end: false,
         ungrouped: Ungrouped::KeysInstead,
@@ -248,9 +284,23 @@ const AZURE: Dialect = Dialect {
     name: "azure",
     syntax: Syntax { caret_is_xor: true, ..DEFAULT.syntax },
     names: Names { aliases: Aliases::Nowhere, ..DEFAULT.names },
-    values: Values { decimals_are_floats: true, arrays_from_zero: true, var_is_sample: Some(true), ..DEFAULT.values },
-    windows: Windows { sliding: Sliding::EnterAndLeave, timeout_first: Some(true), ..DEFAULT.windows },
-    relations: Relations { undeclared_are_streams: true, tables_are_inputs: true, union_keeps_duplicates: true, ..DEFAULT.relations },
+    values: Values {
+        decimals_are_floats: true,
+        arrays_from_zero: true,
+        var_is_sample: Some(true),
+        ..DEFAULT.values
+    },
+    windows: Windows {
+        sliding: Sliding::EnterAndLeave,
+        timeout_first: Some(true),
+        ..DEFAULT.windows
+    },
+    relations: Relations {
+        undeclared_are_streams: true,
+        tables_are_inputs: true,
+        union_keeps_duplicates: true,
+        ..DEFAULT.relations
+    },
     ..DEFAULT
 };
 
@@ -259,7 +309,13 @@ const RISINGWAVE: Dialect = Dialect {
     syntax: Syntax { alias_by_equals: false, ..DEFAULT.syntax },
     names: Names { fold_output: true, aliases: Aliases::Nowhere, ..DEFAULT.names },
     values: Values { stddev_is_sample: Some(true), epoch_by_magnitude: true, ..DEFAULT.values },
-    relations: Relations { joins_are_revised: true, rejects_late_at_source: true, frames_hold_peers: false, ..DEFAULT.relations },
+    relations: Relations {
+        joins_are_revised: true,
+        rejects_late_at_source: true,
+        frames_hold_peers: false,
+        keys_can_be_null: true,
+        ..DEFAULT.relations
+    },
     ..DEFAULT
 };
 

@@ -1,1 +1,77 @@
-//! The `rule!` macro.
+//! The `rule!` macro of `rulec`. Use it through that crate.
+
+mod message;
+
+use std::path::PathBuf;
+
+use message::Origin;
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::parse::{Parse, ParseStream};
+use syn::{LitStr, Token};
+
+mod keyword {
+    syn::custom_keyword!(file);
+}
+
+/// `"SELECT ..."` or `file = "rules.sql"`.
+struct Arguments {
+    is_file: bool,
+    literal: LitStr,
+}
+
+impl Parse for Arguments {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        let is_file = input.parse::<Option<keyword::file>>()?.is_some();
+        if is_file {
+            input.parse::<Token![=]>()?;
+        }
+        let literal = input.parse().map_err(|error| {
+            syn::Error::new(error.span(), "expected the SQL as a string, or `file = \"rules.sql\"`")
+        })?;
+        input.parse::<Option<Token![,]>>()?;
+        Ok(Self { is_file, literal })
+    }
+}
+
+#[allow(missing_docs)] // `rulec` documents it, where the examples can run.
+#[proc_macro]
+pub fn rule(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    syn::parse(input).and_then(expand).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+fn expand(Arguments { is_file, literal }: Arguments) -> syn::Result<TokenStream> {
+    let error = |message: String| syn::Error::new(literal.span(), message);
+    let (source, origin, dependency) = if is_file {
+        let path = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default())
+            .join(literal.value());
+        let source = std::fs::read_to_string(&path)
+            .map_err(|cause| error(format!("cannot read `{}`: {cause}", literal.value())))?;
+        let path = path.to_string_lossy();
+        // Makes cargo expand the macro again when the file changes.
+        (
+            source,
+            Origin::file(literal.value()),
+            Some(quote!(
+                const _: &[u8] = include_bytes!(#path);
+            )),
+        )
+    } else {
+        (literal.value(), Origin::literal(&literal), None)
+    };
+    let items = rulec_compiler::embed(&origin.file, &source, "::rulec::runtime").map_err(
+        |diagnostics| {
+            let errors = diagnostics
+                .iter()
+                .filter(|diagnostic| !diagnostic.is_warning)
+                .map(|diagnostic| error(origin.describe(diagnostic, &source)));
+            let combined = errors.reduce(|mut all, next| {
+                all.combine(next);
+                all
+            });
+            combined.unwrap_or_else(|| error("the rules do not compile".to_owned()))
+        },
+    )?;
+    let items: TokenStream = items.parse()?;
+    Ok(quote!(#dependency #items))
+}

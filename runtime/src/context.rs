@@ -58,6 +58,7 @@ impl Context {
     }
 
     /// Frees the values computed so far, and sets the time for the work that follows.
+    #[inline]
     pub fn begin(&mut self, now: Now) {
         self.arena.reset();
         self.now = now;
@@ -147,6 +148,12 @@ impl Context {
     #[inline]
     pub fn set_record(&self, record: Option<usize>) {
         self.record.set(record);
+    }
+
+    /// Whether any problem has been reported and not taken.
+    #[inline]
+    pub fn has_problems(&mut self) -> bool {
+        !self.problems.get_mut().is_empty()
     }
 
     /// Removes and returns the problems reported so far, oldest first.

@@ -5,8 +5,10 @@
 
 mod context;
 pub mod decode;
+pub mod embed;
 pub mod fold;
 pub mod pipeline;
+pub mod prelude;
 mod problem;
 pub mod row;
 #[cfg(feature = "shell")]

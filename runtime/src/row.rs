@@ -29,6 +29,17 @@ pub fn unpack<'a, T: Unpack<'a>>(mut row: &'a [u8]) -> T {
     T::take(&mut row)
 }
 
+/// The values of a side of a join, or nulls if it is padded.
+#[inline]
+pub fn unpack_or_null<'a, T: Unpack<'a> + Default>(row: Option<&'a [u8]>) -> T {
+    row.map(unpack).unwrap_or_default()
+}
+
+/// The rows that were packed one after another.
+pub fn slices(mut rows: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || (!rows.is_empty()).then(|| take_slice(&mut rows)))
+}
+
 /// Values as a row.
 #[inline]
 pub fn pack<'a>(values: &impl Pack, cx: &'a Context) -> &'a [u8] {

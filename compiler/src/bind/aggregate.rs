@@ -10,10 +10,40 @@ use crate::plan::{Aggregate, ColumnId, Expr, ExprKind, Fold, Literal, SortKey};
 use crate::types::Type;
 
 pub const NAMES: &[&str] = &[
-    "count", "sum", "avg", "min", "max", "bool_and", "bool_or", "every", "var", "vars", "varp", "variance", "var_pop",
-    "var_samp", "stddev", "stddevs", "stdev", "stdevp", "stddev_pop", "stddev_samp", "first", "last", "first_value",
-    "last_value", "arg_min", "arg_max", "topone", "median", "percentile_cont", "percentile_disc", "collect", "array_agg",
-    "jsonb_agg", "string_agg",
+    "count",
+    "sum",
+    "avg",
+    "min",
+    "max",
+    "bool_and",
+    "bool_or",
+    "every",
+    "var",
+    "vars",
+    "varp",
+    "variance",
+    "var_pop",
+    "var_samp",
+    "stddev",
+    "stddevs",
+    "stdev",
+    "stdevp",
+    "stddev_pop",
+    "stddev_samp",
+    "first",
+    "last",
+    "first_value",
+    "last_value",
+    "arg_min",
+    "arg_max",
+    "topone",
+    "median",
+    "percentile_cont",
+    "percentile_disc",
+    "collect",
+    "array_agg",
+    "jsonb_agg",
+    "string_agg",
 ];
 
 /// The folds that an aggregate is made of. Each stands in its expression as a new column.
@@ -30,8 +60,12 @@ struct Lowering<'f> {
 
 /// Whether an `OVER` only gives an aggregate its order, as Azure writes it.
 pub fn is_ordered_by_over(name: &str, call: &ast::Call) -> bool {
-    let only_orders = call.over.as_ref().is_some_and(|over| over.limit_duration.is_none() && over.partition_by.is_empty());
-    only_orders && (name == "topone" || name.starts_with("percentile_") && call.arguments.len() == 1)
+    let only_orders = call
+        .over
+        .as_ref()
+        .is_some_and(|over| over.limit_duration.is_none() && over.partition_by.is_empty());
+    only_orders
+        && (name == "topone" || name.starts_with("percentile_") && call.arguments.len() == 1)
 }
 
 impl<'a> Binder<'a> {
@@ -39,15 +73,23 @@ impl<'a> Binder<'a> {
         expr.has(&mut |part| {
             let Ast::Call(call) = &part.kind else { return false };
             let name = call.name.text.to_lowercase();
-            NAMES.contains(&name.as_str()) && (call.over.is_none() || is_ordered_by_over(&name, call))
+            NAMES.contains(&name.as_str())
+                && (call.over.is_none() || is_ordered_by_over(&name, call))
         })
     }
 
     /// An aggregate over a group.
-    pub(super) fn aggregate(&mut self, block: &mut Block<'a>, name: &str, call: &'a ast::Call) -> Result<Expr> {
+    pub(super) fn aggregate(
+        &mut self,
+        block: &mut Block<'a>,
+        name: &str,
+        call: &'a ast::Call,
+    ) -> Result<Expr> {
         if !block.is_past_grouping() {
-            let place = if block.in_aggregate { "another aggregate" } else { block.clause.describe() };
-            let error = Diagnostic::error(call.span, format!("an aggregate cannot be used in {place}"));
+            let place =
+                if block.in_aggregate { "another aggregate" } else { block.clause.describe() };
+            let error =
+                Diagnostic::error(call.span, format!("an aggregate cannot be used in {place}"));
             return Err(if place == "`WHERE`" { error.help("test it in `HAVING`") } else { error });
         }
         let mut folds = std::mem::take(&mut block.aggregates);
@@ -58,7 +100,13 @@ impl<'a> Binder<'a> {
     }
 
     /// Adds the folds that a call needs, and gives its value in terms of them.
-    pub(super) fn lower_aggregate(&mut self, block: &mut Block<'a>, name: &str, call: &'a ast::Call, folds: &mut Folds) -> Result<Expr> {
+    pub(super) fn lower_aggregate(
+        &mut self,
+        block: &mut Block<'a>,
+        name: &str,
+        call: &'a ast::Call,
+        folds: &mut Folds,
+    ) -> Result<Expr> {
         let order_by = match &call.over {
             Some(over) if name == "topone" || is_ordered_by_over(name, call) => &over.order_by,
             _ if call.order_by.is_empty() => &call.within_group,
@@ -67,7 +115,13 @@ impl<'a> Binder<'a> {
         let arity = match name {
             "count" | "collect" | "topone" => 0..=1,
             "arg_min" | "arg_max" | "string_agg" => 2..=2,
-            "percentile_cont" | "percentile_disc" => if order_by.is_empty() { 2..=2 } else { 1..=1 },
+            "percentile_cont" | "percentile_disc" => {
+                if order_by.is_empty() {
+                    2..=2
+                } else {
+                    1..=1
+                }
+            }
             "first_value" | "last_value" => 1..=2,
             _ => 1..=1,
         };
@@ -76,12 +130,18 @@ impl<'a> Binder<'a> {
         for argument in &call.arguments {
             arguments.push(match argument.kind {
                 Ast::Star if name == "count" => Expr::bool(true),
-                Ast::Star if matches!(name, "collect" | "topone") => self.whole_row(block, argument.span)?,
+                Ast::Star if matches!(name, "collect" | "topone") => {
+                    self.whole_row(block, argument.span)?
+                }
                 _ => self.expr(block, argument),
             });
         }
         if arguments.is_empty() {
-            arguments.push(if name == "count" { Expr::bool(true) } else { self.whole_row(block, call.span)? });
+            arguments.push(if name == "count" {
+                Expr::bool(true)
+            } else {
+                self.whole_row(block, call.span)?
+            });
         }
         let mut template = Aggregate::row_count();
         template.order = self.sort_keys(block, order_by);
@@ -89,7 +149,9 @@ impl<'a> Binder<'a> {
         template.filter = call.filter.as_ref().map(|filter| self.condition(block, filter));
         let skips_nulls = match (name, arguments.get(1).map(|flag| flag.as_literal())) {
             ("first_value" | "last_value", Some(Some(Literal::Bool(flag)))) => *flag,
-            ("first_value" | "last_value", Some(_)) => return Err(Diagnostic::error(call.arguments[1].span, "expected `true` or `false`")),
+            ("first_value" | "last_value", Some(_)) => {
+                return Err(Diagnostic::error(call.arguments[1].span, "expected `true` or `false`"));
+            }
             ("collect", _) => self.dialect.values.collect_skips_nulls == Some(true),
             _ => call.ignore_nulls || matches!(name, "arg_min" | "arg_max" | "string_agg"),
         };
@@ -100,7 +162,13 @@ impl<'a> Binder<'a> {
     }
 
     /// Lowers an aggregate whose one argument is already bound.
-    pub(super) fn lower_simple(&mut self, name: &str, value: Expr, filter: Expr, folds: &mut Folds) -> Result<Expr> {
+    pub(super) fn lower_simple(
+        &mut self,
+        name: &str,
+        value: Expr,
+        filter: Expr,
+        folds: &mut Folds,
+    ) -> Result<Expr> {
         let (template, span) = (Aggregate::row_count().only_if(filter), value.span);
         self.lower(&mut Lowering { name, folds, template, span }, vec![value])
     }
@@ -118,7 +186,12 @@ impl<'a> Binder<'a> {
             }
             "bool_and" | "every" | "bool_or" => {
                 let fold = if call.name == "bool_or" { Fold::Max } else { Fold::Min };
-                Ok(self.fold_column(call, fold, vec![self.convert(value, Type::Bool, Coercion::Implicit)?], Type::Bool))
+                Ok(self.fold_column(
+                    call,
+                    fold,
+                    vec![self.convert(value, Type::Bool, Coercion::Implicit)?],
+                    Type::Bool,
+                ))
             }
             "first" | "first_value" | "last" | "last_value" => {
                 let fold = match (call.name.starts_with("first"), call.template.order.is_empty()) {
@@ -132,32 +205,59 @@ impl<'a> Binder<'a> {
             "arg_min" | "arg_max" => {
                 let by = self.numeric_if_json(arguments.remove(0))?;
                 call.template = call.template.clone().only_if(by.clone().is_present());
-                call.template.order.insert(0, SortKey { descending: call.name == "arg_max", ..SortKey::ascending(by) });
+                call.template.order.insert(
+                    0,
+                    SortKey { descending: call.name == "arg_max", ..SortKey::ascending(by) },
+                );
                 Ok(self.fold_column(call, Fold::FirstBy, vec![value], ty))
             }
             "topone" => {
                 call.template.order.iter_mut().for_each(|key| key.nulls_first = !key.descending);
                 Ok(self.fold_column(call, Fold::FirstBy, vec![value], ty))
             }
-            "median" => self.percentile(call, Expr::literal(Literal::Float(0.5), Type::Float8), value),
-            "percentile_cont" | "percentile_disc" => match (arguments.pop(), call.template.order.pop()) {
-                (Some(fraction), _) => self.percentile(call, fraction, value),
-                (None, Some(SortKey { value: sorted, descending: false, .. })) => self.percentile(call, value, sorted),
-                _ => Err(Diagnostic::unsupported(call.span, "a percentile in descending order")),
-            },
-            "collect" | "array_agg" | "jsonb_agg" => {
-                Ok(self.fold_column(call, Fold::Collect, vec![self.convert(value, Type::Json, Coercion::Implicit)?], Type::Json))
+            "median" => {
+                self.percentile(call, Expr::literal(Literal::Float(0.5), Type::Float8), value)
             }
+            "percentile_cont" | "percentile_disc" => {
+                match (arguments.pop(), call.template.order.pop()) {
+                    (Some(fraction), _) => self.percentile(call, fraction, value),
+                    (None, Some(SortKey { value: sorted, descending: false, .. })) => {
+                        self.percentile(call, value, sorted)
+                    }
+                    _ => {
+                        Err(Diagnostic::unsupported(call.span, "a percentile in descending order"))
+                    }
+                }
+            }
+            "collect" | "array_agg" | "jsonb_agg" => Ok(self.fold_column(
+                call,
+                Fold::Collect,
+                vec![self.convert(value, Type::Json, Coercion::Implicit)?],
+                Type::Json,
+            )),
             "string_agg" => {
-                let texts = [value, arguments.remove(0)].into_iter().map(|text| self.convert(text, Type::Text, Coercion::Implicit));
-                Ok(self.fold_column(call, Fold::JoinText, texts.collect::<Result<_>>()?, Type::Text))
+                let texts = [value, arguments.remove(0)]
+                    .into_iter()
+                    .map(|text| self.convert(text, Type::Text, Coercion::Implicit));
+                Ok(self.fold_column(
+                    call,
+                    Fold::JoinText,
+                    texts.collect::<Result<_>>()?,
+                    Type::Text,
+                ))
             }
             _ => self.spread(call, value),
         }
     }
 
     /// The column of a fold, which is shared with any other call that needs the same.
-    fn fold_column(&mut self, call: &mut Lowering<'_>, fold: Fold, arguments: Vec<Expr>, ty: Type) -> Expr {
+    fn fold_column(
+        &mut self,
+        call: &mut Lowering<'_>,
+        fold: Fold,
+        arguments: Vec<Expr>,
+        ty: Type,
+    ) -> Expr {
         let mut aggregate = Aggregate { fold, arguments, ..call.template.clone() };
         if !fold.takes_order() {
             aggregate.order.clear();
@@ -165,12 +265,23 @@ impl<'a> Binder<'a> {
         self.share_fold(call.folds, call.name, aggregate, ty)
     }
 
-    pub(super) fn share_fold(&mut self, folds: &mut Folds, name: &str, aggregate: Aggregate, ty: Type) -> Expr {
+    pub(super) fn share_fold(
+        &mut self,
+        folds: &mut Folds,
+        name: &str,
+        aggregate: Aggregate,
+        ty: Type,
+    ) -> Expr {
         let known = folds.iter().find(|(_, known)| *known == aggregate).map(|(column, _)| *column);
         let column = known.unwrap_or_else(|| {
             let name = match aggregate.fold {
                 Fold::Count => "count",
-                Fold::SumInt | Fold::SumBigint | Fold::SumFloat | Fold::SumNumeric | Fold::SumInterval | Fold::SumJson => "sum",
+                Fold::SumInt
+                | Fold::SumBigint
+                | Fold::SumFloat
+                | Fold::SumNumeric
+                | Fold::SumInterval
+                | Fold::SumJson => "sum",
                 _ => name,
             };
             folds.push((self.plan.add_column(name, ty), aggregate));
@@ -180,27 +291,36 @@ impl<'a> Binder<'a> {
     }
 
     fn count(&mut self, call: &mut Lowering<'_>, value: Expr) -> Expr {
-        let present = if value.ty == Type::Bool { value } else { Expr::bool(true).only_if(value.is_present()) };
+        let present = if value.ty == Type::Bool {
+            value
+        } else {
+            Expr::bool(true).only_if(value.is_present())
+        };
         self.fold_column(call, Fold::Count, vec![present], Type::Int8)
     }
 
     fn sum(&mut self, call: &mut Lowering<'_>, value: Expr) -> Result<Expr> {
         let (fold, input, output) = match value.ty {
             Type::Int2 | Type::Int4 => (Fold::SumInt, Type::Int8, Type::Int8),
-            Type::Int8 if self.dialect.values.decimals_are_floats => (Fold::SumInt, Type::Int8, Type::Int8),
+            Type::Int8 if self.dialect.values.decimals_are_floats => {
+                (Fold::SumInt, Type::Int8, Type::Int8)
+            }
             Type::Int8 => (Fold::SumBigint, Type::Int8, Type::Numeric),
             Type::Numeric => (Fold::SumNumeric, Type::Numeric, Type::Numeric),
             Type::Float4 | Type::Float8 => (Fold::SumFloat, Type::Float8, Type::Float8),
             Type::Interval => (Fold::SumInterval, Type::Interval, Type::Interval),
             Type::Json => {
                 // Adding zero makes numeric text a number, and reports anything else.
-                let number = self.function("+", vec![value.clone(), Expr::bigint(0)], value.span)?;
+                let number =
+                    self.function("+", vec![value.clone(), Expr::bigint(0)], value.span)?;
                 return Ok(self.fold_column(call, Fold::SumJson, vec![number], Type::Json));
             }
             _ => return Err(needs_numbers(call, &value)),
         };
         let is_real = value.ty == Type::Float4 && call.name == "sum";
-        let sum = self.fold_column(call, fold, vec![self.convert(value, input, Coercion::Implicit)?], output).at(call.span);
+        let sum = self
+            .fold_column(call, fold, vec![self.convert(value, input, Coercion::Implicit)?], output)
+            .at(call.span);
         if is_real { self.convert(sum, Type::Float4, Coercion::Assignment) } else { Ok(sum) }
     }
 
@@ -209,7 +329,9 @@ impl<'a> Binder<'a> {
         let (value, quotient) = match value.ty {
             Type::Json => (self.convert(value, Type::Float8, Coercion::Implicit)?, None),
             ty if !ty.is_integer() || values.average_truncates => (value, None),
-            _ => (value, Some(if values.decimals_are_floats { Type::Float8 } else { Type::Numeric })),
+            _ => {
+                (value, Some(if values.decimals_are_floats { Type::Float8 } else { Type::Numeric }))
+            }
         };
         let (sum, count) = (self.sum(call, value.clone())?, self.count(call, value));
         let ty = quotient.unwrap_or(sum.ty);
@@ -222,53 +344,105 @@ impl<'a> Binder<'a> {
             "var_pop" | "varp" | "stddev_pop" | "stdevp" => false,
             "stddev" | "var" => {
                 let values = &self.dialect.values;
-                let meaning = if call.name == "var" { values.var_is_sample } else { values.stddev_is_sample };
+                let meaning =
+                    if call.name == "var" { values.var_is_sample } else { values.stddev_is_sample };
                 meaning.ok_or_else(|| {
-                    Diagnostic::error(call.span, format!("`{}` means different things in different systems", call.name))
-                        .help(format!("write `{0}_pop` or `{0}_samp`, or choose a `--dialect`", call.name))
+                    Diagnostic::error(
+                        call.span,
+                        format!("`{}` means different things in different systems", call.name),
+                    )
+                    .help(format!(
+                        "write `{0}_pop` or `{0}_samp`, or choose a `--dialect`",
+                        call.name
+                    ))
                 })?
             }
             _ => true,
         };
         let variance = match value.ty {
             ty if !ty.is_number() && ty != Type::Json => return Err(needs_numbers(call, &value)),
-            ty if (ty.is_integer() || ty == Type::Numeric) && !self.dialect.values.decimals_are_floats => self.exact_variance(call, value, is_sample)?,
+            ty if (ty.is_integer() || ty == Type::Numeric)
+                && !self.dialect.values.decimals_are_floats =>
+            {
+                self.exact_variance(call, value, is_sample)?
+            }
             _ => {
                 let value = self.convert(value, Type::Float8, Coercion::Implicit)?;
-                self.fold_column(call, if is_sample { Fold::VarSamp } else { Fold::VarPop }, vec![value], Type::Float8)
+                self.fold_column(
+                    call,
+                    if is_sample { Fold::VarSamp } else { Fold::VarPop },
+                    vec![value],
+                    Type::Float8,
+                )
             }
         };
-        if call.name.starts_with("var") { Ok(variance) } else { self.function("sqrt", vec![variance], call.span) }
+        if call.name.starts_with("var") {
+            Ok(variance)
+        } else {
+            self.function("sqrt", vec![variance], call.span)
+        }
     }
 
-    fn exact_variance(&mut self, call: &mut Lowering<'_>, value: Expr, is_sample: bool) -> Result<Expr> {
+    fn exact_variance(
+        &mut self,
+        call: &mut Lowering<'_>,
+        value: Expr,
+        is_sample: bool,
+    ) -> Result<Expr> {
         let (span, value) = (call.span, self.convert(value, Type::Numeric, Coercion::Implicit)?);
         let square = self.function("*", vec![value.clone(), value.clone()], span)?;
-        let (squares, sum, count) = (self.sum(call, square)?, self.sum(call, value.clone())?, self.count(call, value));
+        let (squares, sum, count) =
+            (self.sum(call, square)?, self.sum(call, value.clone())?, self.count(call, value));
         let apply = |symbol, left, right| self.function(symbol, vec![left, right], span);
-        let deviations = apply("-", squares, apply("/", apply("*", sum.clone(), sum)?, count.clone())?)?;
+        let deviations =
+            apply("-", squares, apply("/", apply("*", sum.clone(), sum)?, count.clone())?)?;
         let zero = self.convert(Expr::bigint(0), Type::Numeric, Coercion::Implicit)?;
-        let deviations = deviations.clone().compare(Comparison::Less, zero.clone()).choose(zero, deviations);
+        let deviations =
+            deviations.clone().compare(Comparison::Less, zero.clone()).choose(zero, deviations);
         apply("/", deviations, count.shifted(-i64::from(is_sample)))
     }
 
     fn percentile(&mut self, call: &mut Lowering<'_>, fraction: Expr, value: Expr) -> Result<Expr> {
         let fraction = self.convert(fraction, Type::Float8, Coercion::Implicit)?;
         if !matches!(fraction.kind, ExprKind::Literal(Literal::Float(0.0..=1.0))) {
-            return Err(Diagnostic::error(fraction.span, "a percentile must be a constant from 0 to 1"));
+            return Err(Diagnostic::error(
+                fraction.span,
+                "a percentile must be a constant from 0 to 1",
+            ));
         }
         Ok(match (call.name, value.ty) {
-            ("percentile_disc", ty) => self.fold_column(call, Fold::PercentileDisc, vec![fraction, self.numeric_if_json(value)?], ty),
-            _ => self.fold_column(call, Fold::PercentileCont, vec![fraction, self.convert(value, Type::Float8, Coercion::Implicit)?], Type::Float8),
+            ("percentile_disc", ty) => self.fold_column(
+                call,
+                Fold::PercentileDisc,
+                vec![fraction, self.numeric_if_json(value)?],
+                ty,
+            ),
+            _ => self.fold_column(
+                call,
+                Fold::PercentileCont,
+                vec![fraction, self.convert(value, Type::Float8, Coercion::Implicit)?],
+                Type::Float8,
+            ),
         })
     }
 
-    pub(super) fn sort_keys(&mut self, block: &mut Block<'a>, items: &'a [ast::OrderItem]) -> Vec<SortKey> {
-        items.iter().map(|item| { let value = self.expr(block, &item.expr); self.sort_key(value, item) }).collect()
+    pub(super) fn sort_keys(
+        &mut self,
+        block: &mut Block<'a>,
+        items: &'a [ast::OrderItem],
+    ) -> Vec<SortKey> {
+        items
+            .iter()
+            .map(|item| {
+                let value = self.expr(block, &item.expr);
+                self.sort_key(value, item)
+            })
+            .collect()
     }
 
     pub(super) fn sort_key(&self, value: Expr, item: &ast::OrderItem) -> SortKey {
-        let nulls_first = item.nulls_first.unwrap_or(item.descending && !self.dialect.windows.batches_only);
+        let nulls_first =
+            item.nulls_first.unwrap_or(item.descending && !self.dialect.windows.batches_only);
         SortKey { value, descending: item.descending, nulls_first }
     }
 }

@@ -18,8 +18,18 @@ use crate::plan::*;
 use crate::types::Type;
 
 pub const NAMES: &[&str] = &[
-    "lag", "latest", "had_changed", "changed_col", "changed_cols", "acc_sum", "acc_count", "acc_min", "acc_max", "acc_avg",
-    "isfirst", "cooldown",
+    "lag",
+    "latest",
+    "had_changed",
+    "changed_col",
+    "changed_cols",
+    "acc_sum",
+    "acc_count",
+    "acc_min",
+    "acc_max",
+    "acc_avg",
+    "isfirst",
+    "cooldown",
 ];
 
 /// The furthest that `lag` can look back.
@@ -45,7 +55,11 @@ pub struct PendingCall {
 pub enum PendingOp {
     Analytic(Analytic),
     /// Aggregates over a trailing duration.
-    Trailing { partition: Vec<Expr>, duration: Micros, folds: Folds },
+    Trailing {
+        partition: Vec<Expr>,
+        duration: Micros,
+        folds: Folds,
+    },
 }
 
 /// What the primitive calls for one function share.
@@ -72,7 +86,9 @@ fn is_star(expr: &ast::Expr) -> bool {
 /// A string, or a name in double quotes where only a string can stand.
 fn constant_text(expr: &ast::Expr) -> Option<&str> {
     match &expr.kind {
-        Ast::String(text) | Ast::Name(ast::Name { text, quote: ast::Quote::Double, .. }) => Some(text),
+        Ast::String(text) | Ast::Name(ast::Name { text, quote: ast::Quote::Double, .. }) => {
+            Some(text)
+        }
         _ => None,
     }
 }
@@ -80,19 +96,29 @@ fn constant_text(expr: &ast::Expr) -> Option<&str> {
 fn flag(expr: &ast::Expr) -> Result<bool> {
     match expr.kind {
         Ast::Bool(flag) => Ok(flag),
-        _ => Err(Diagnostic::error(expr.span, "expected `true` or `false`").label("this says whether to ignore nulls")),
+        _ => Err(Diagnostic::error(expr.span, "expected `true` or `false`")
+            .label("this says whether to ignore nulls")),
     }
 }
 
 impl Site {
     /// Whether a row's value is stored.
     fn stores(&self, value: &Expr, ignores_nulls: bool) -> Expr {
-        Expr::all([self.accepts.clone()].into_iter().chain(ignores_nulls.then(|| value.clone().is_present())))
+        Expr::all(
+            [self.accepts.clone()]
+                .into_iter()
+                .chain(ignores_nulls.then(|| value.clone().is_present())),
+        )
     }
 }
 
 impl<'a> Binder<'a> {
-    pub(super) fn analytic(&mut self, block: &mut Block<'a>, name: &str, call: &'a ast::Call) -> Result<Expr> {
+    pub(super) fn analytic(
+        &mut self,
+        block: &mut Block<'a>,
+        name: &str,
+        call: &'a ast::Call,
+    ) -> Result<Expr> {
         let site = self.site(block, call)?;
         let arguments = &call.arguments;
         let value = match name {
@@ -113,14 +139,23 @@ impl<'a> Binder<'a> {
                 let value = self.expr(block, &arguments[1]);
                 self.changed(block, &site, value, ColumnStyle::Plain, flag(&arguments[0])?).1
             }
-            "changed_cols" => return Err(Diagnostic::error(call.span, "`changed_cols` gives several columns, so it must be a whole select item")),
+            "changed_cols" => {
+                return Err(Diagnostic::error(
+                    call.span,
+                    "`changed_cols` gives several columns, so it must be a whole select item",
+                ));
+            }
             "isfirst" => self.is_first(block, &site, call)?,
             "cooldown" => {
                 check_arity(call, 1..=1)?;
                 let duration = self.positive_duration(&arguments[0], "a cooldown")?;
                 let timing = self.event_time(&block.relation, call.span)?.timing;
                 let cooldown = AnalyticCall::Cooldown { time: timing.time, duration };
-                let site = Site { guard: Some(site.accepts.clone()), expires: Some((timing, duration)), ..site.clone() };
+                let site = Site {
+                    guard: Some(site.accepts.clone()),
+                    expires: Some((timing, duration)),
+                    ..site.clone()
+                };
                 self.primitive(block, &site, "cooldown", cooldown, Type::Bool).is_true()
             }
             _ if name.starts_with("acc_") => self.accumulate(block, &site, &name[4..], call)?,
@@ -134,66 +169,148 @@ impl<'a> Binder<'a> {
 
     fn site(&mut self, block: &mut Block<'a>, call: &'a ast::Call) -> Result<Site> {
         if matches!(block.clause, Clause::On | Clause::Scalar(_)) {
-            return Err(Diagnostic::error(call.span, format!("`{}` cannot be used in {}", call.name.text, block.clause.describe())));
+            return Err(Diagnostic::error(
+                call.span,
+                format!("`{}` cannot be used in {}", call.name.text, block.clause.describe()),
+            ));
         }
         self.require_append_only(&block.relation, &format!("`{}`", call.name.text), call.span)
-            .map_err(|error| error.help("on a table, use a window function with `OVER (ORDER BY ...)`"))?;
+            .map_err(|error| {
+                error.help("on a table, use a window function with `OVER (ORDER BY ...)`")
+            })?;
         block.where_has_calls |= block.clause == Clause::Where;
-        let runs_late = self.dialect.analytics.run_late || call.name.text.eq_ignore_ascii_case("changed_cols");
+        let runs_late =
+            self.dialect.analytics.run_late || call.name.text.eq_ignore_ascii_case("changed_cols");
         let stage = match block.is_past_grouping() {
-            true if call.arguments.iter().any(|argument| self.has_aggregate(argument)) || runs_late && block.bounds.is_some() => Stage::Grouped,
-            _ if runs_late && block.clause != Clause::Where && !(self.dialect.analytics.run_late && block.where_has_calls) => Stage::Filtered,
+            true if call.arguments.iter().any(|argument| self.has_aggregate(argument))
+                || runs_late && block.bounds.is_some() =>
+            {
+                Stage::Grouped
+            }
+            _ if runs_late
+                && block.clause != Clause::Where
+                && !(self.dialect.analytics.run_late && block.where_has_calls) =>
+            {
+                Stage::Filtered
+            }
             _ => Stage::Input,
         };
-        let mut site = Site { stage, partition: Vec::new(), accepts: Expr::bool(true), guard: None, expires: None, span: call.span };
+        let mut site = Site {
+            stage,
+            partition: Vec::new(),
+            accepts: Expr::bool(true),
+            guard: None,
+            expires: None,
+            span: call.span,
+        };
         if stage == Stage::Grouped && self.dialect.analytics.run_late {
             site.partition.clone_from(&block.keys);
         }
         let Some(over) = &call.over else { return Ok(site) };
-        if call.name.text.to_lowercase() != "topone" && (!over.order_by.is_empty() || over.frame.is_some()) {
-            return Err(Diagnostic::error(over.span, format!("`{}` takes rows in the order they come, so it has no `ORDER BY` or frame", call.name.text))
-                .help("to take them in order of time, declare a lateness"));
+        if call.name.text.to_lowercase() != "topone"
+            && (!over.order_by.is_empty() || over.frame.is_some())
+        {
+            return Err(Diagnostic::error(
+                over.span,
+                format!(
+                    "`{}` takes rows in the order they come, so it has no `ORDER BY` or frame",
+                    call.name.text
+                ),
+            )
+            .help("to take them in order of time, declare a lateness"));
         }
         site.partition.extend(self.exprs(block, &over.partition_by));
-        site.accepts = over.when.as_ref().map_or(site.accepts, |when| self.condition(block, when).is_true());
+        site.accepts =
+            over.when.as_ref().map_or(site.accepts, |when| self.condition(block, when).is_true());
         if let Some(limit) = &over.limit_duration {
             let duration = self.positive_duration(limit, "a duration")?;
             site.expires = Some((self.event_time(&block.relation, limit.span)?.timing, duration));
-            if !matches!(call.name.text.to_lowercase().as_str(), "lag" | "latest") && NAMES.contains(&call.name.text.to_lowercase().as_str()) {
-                return Err(Diagnostic::unsupported(limit.span, format!("`LIMIT DURATION` on `{}`", call.name.text)));
+            if !matches!(call.name.text.to_lowercase().as_str(), "lag" | "latest")
+                && NAMES.contains(&call.name.text.to_lowercase().as_str())
+            {
+                return Err(Diagnostic::unsupported(
+                    limit.span,
+                    format!("`LIMIT DURATION` on `{}`", call.name.text),
+                ));
             }
         }
         Ok(site)
     }
 
     /// Queues a primitive call, and gives the column that will hold its result.
-    fn primitive(&mut self, block: &mut Block<'a>, site: &Site, name: &str, call: AnalyticCall, ty: Type) -> Expr {
+    fn primitive(
+        &mut self,
+        block: &mut Block<'a>,
+        site: &Site,
+        name: &str,
+        call: AnalyticCall,
+        ty: Type,
+    ) -> Expr {
         let Site { stage, partition, guard, expires, span, .. } = site.clone();
-        let shares_state = |other: &Analytic| other.partition == partition && other.guard == guard && other.expires == expires;
-        let mut queued = block.calls.iter().filter(|pending| pending.stage == stage).filter_map(|pending| match &pending.op {
-            PendingOp::Analytic(other) if shares_state(other) => other.calls.iter().find(|(_, other)| *other == call),
-            _ => None,
-        });
+        let shares_state = |other: &Analytic| {
+            other.partition == partition && other.guard == guard && other.expires == expires
+        };
+        let mut queued =
+            block.calls.iter().filter(|pending| pending.stage == stage).filter_map(|pending| {
+                match &pending.op {
+                    PendingOp::Analytic(other) if shares_state(other) => {
+                        other.calls.iter().find(|(_, other)| *other == call)
+                    }
+                    _ => None,
+                }
+            });
         if let Some((column, _)) = queued.next() {
             return self.plan.read(*column);
         }
         let column = self.plan.add_column(name, ty);
         match block.calls.iter_mut().rfind(|pending| pending.stage == stage) {
-            Some(PendingCall { op: PendingOp::Analytic(last), .. }) if shares_state(last) => last.calls.push((column, call)),
-            _ => block.calls.push(PendingCall { stage, op: PendingOp::Analytic(Analytic { partition, guard, calls: vec![(column, call)], expires }), span }),
+            Some(PendingCall { op: PendingOp::Analytic(last), .. }) if shares_state(last) => {
+                last.calls.push((column, call))
+            }
+            _ => block.calls.push(PendingCall {
+                stage,
+                op: PendingOp::Analytic(Analytic {
+                    partition,
+                    guard,
+                    calls: vec![(column, call)],
+                    expires,
+                }),
+                span,
+            }),
         }
         self.plan.read(column)
     }
 
-    fn previous(&mut self, block: &mut Block<'a>, site: &Site, value: Expr, depth: usize, store: Expr) -> Expr {
+    fn previous(
+        &mut self,
+        block: &mut Block<'a>,
+        site: &Site,
+        value: Expr,
+        depth: usize,
+        store: Expr,
+    ) -> Expr {
         let ty = value.ty;
         self.primitive(block, site, "lag", AnalyticCall::Lag { value, depth, store }, ty)
     }
 
-    fn running(&mut self, block: &mut Block<'a>, site: &Site, fold: Fold, value: Expr, filter: Expr) -> Expr {
-        let (name, ty) = if fold == Fold::Count { ("count", Type::Int8) } else { ("kept", value.ty) };
+    fn running(
+        &mut self,
+        block: &mut Block<'a>,
+        site: &Site,
+        fold: Fold,
+        value: Expr,
+        filter: Expr,
+    ) -> Expr {
+        let (name, ty) =
+            if fold == Fold::Count { ("count", Type::Int8) } else { ("kept", value.ty) };
         let aggregate = Box::new(Aggregate::new(fold, vec![value]).only_if(filter));
-        self.primitive(block, site, name, AnalyticCall::Running { aggregate, restart: Expr::bool(false) }, ty)
+        self.primitive(
+            block,
+            site,
+            name,
+            AnalyticCall::Running { aggregate, restart: Expr::bool(false) },
+            ty,
+        )
     }
 
     fn is_first_row(&mut self, block: &mut Block<'a>, site: &Site) -> Expr {
@@ -202,20 +319,39 @@ impl<'a> Binder<'a> {
     }
 
     /// The value and default of `lag`, `latest` or `LAST`, as one type.
-    fn value_and_default(&mut self, block: &mut Block<'a>, call: &'a ast::Call, default: usize) -> Result<(Expr, Option<Expr>)> {
+    fn value_and_default(
+        &mut self,
+        block: &mut Block<'a>,
+        call: &'a ast::Call,
+        default: usize,
+    ) -> Result<(Expr, Option<Expr>)> {
         let first = &call.arguments[0];
-        let value = if first.kind == Ast::Star { self.whole_row(block, first.span)? } else { self.expr(block, first) };
-        let values = [value].into_iter().chain(call.arguments.get(default).map(|default| self.expr(block, default))).collect();
+        let value = if first.kind == Ast::Star {
+            self.whole_row(block, first.span)?
+        } else {
+            self.expr(block, first)
+        };
+        let values = [value]
+            .into_iter()
+            .chain(call.arguments.get(default).map(|default| self.expr(block, default)))
+            .collect();
         let mut values = self.unify(values, "the value and its default", call.span)?;
         Ok((values.remove(0), values.pop()))
     }
 
     /// The recalled value if there is one recent enough, or else the default. `recall` recalls any expression of the same row.
-    fn recalled_or(&mut self, site: &Site, value: Expr, default: Option<Expr>, mut recall: impl FnMut(&mut Self, Expr) -> Expr) -> Expr {
+    fn recalled_or(
+        &mut self,
+        site: &Site,
+        value: Expr,
+        default: Option<Expr>,
+        mut recall: impl FnMut(&mut Self, Expr) -> Expr,
+    ) -> Expr {
         let is_found = match &site.expires {
             Some((timing, duration)) => {
                 let now = self.plan.read(timing.time);
-                recall(self, now.clone()).compare(Comparison::GreaterOrEqual, now.shifted(-duration))
+                recall(self, now.clone())
+                    .compare(Comparison::GreaterOrEqual, now.shifted(-duration))
             }
             None if default.is_some() => recall(self, Expr::bool(true)),
             None => return recall(self, value),
@@ -226,48 +362,102 @@ impl<'a> Binder<'a> {
 
     fn lag(&mut self, block: &mut Block<'a>, site: &Site, call: &'a ast::Call) -> Result<Expr> {
         check_arity(call, 1..=4)?;
-        let depth = call.arguments.get(1).map_or(Ok(1), |offset| self.whole_number(offset, "the offset"))?;
+        let depth = call
+            .arguments
+            .get(1)
+            .map_or(Ok(1), |offset| self.whole_number(offset, "the offset"))?;
         if !(1..=MAX_OFFSET).contains(&depth) {
-            return Err(Diagnostic::error(call.arguments[1].span, format!("the offset must be from 1 to {MAX_OFFSET}")));
+            return Err(Diagnostic::error(
+                call.arguments[1].span,
+                format!("the offset must be from 1 to {MAX_OFFSET}"),
+            ));
         }
-        let ignores_nulls = call.arguments.get(3).map_or(Ok(site.expires.is_none() || call.ignore_nulls), flag)?;
+        let ignores_nulls =
+            call.arguments.get(3).map_or(Ok(site.expires.is_none() || call.ignore_nulls), flag)?;
         let (value, mut default) = self.value_and_default(block, call, 2)?;
         if self.dialect.analytics.default_from_first_row {
-            default = default.map(|default| if default.columns().is_empty() { default } else { self.running(block, site, Fold::First, default, Expr::bool(true)) });
+            default = default.map(|default| {
+                if default.columns().is_empty() {
+                    default
+                } else {
+                    self.running(block, site, Fold::First, default, Expr::bool(true))
+                }
+            });
         }
         let store = site.stores(&value, ignores_nulls);
-        Ok(self.recalled_or(site, value, default, |binder, value| binder.previous(block, site, value, depth as usize, store.clone())))
+        Ok(self.recalled_or(site, value, default, |binder, value| {
+            binder.previous(block, site, value, depth as usize, store.clone())
+        }))
     }
 
-    fn latest(&mut self, block: &mut Block<'a>, site: &Site, call: &'a ast::Call, ignores_nulls: bool) -> Result<Expr> {
+    fn latest(
+        &mut self,
+        block: &mut Block<'a>,
+        site: &Site,
+        call: &'a ast::Call,
+        ignores_nulls: bool,
+    ) -> Result<Expr> {
         check_arity(call, 1..=2)?;
         let (value, default) = self.value_and_default(block, call, 1)?;
         let store = site.stores(&value, ignores_nulls || call.ignore_nulls);
-        Ok(self.recalled_or(site, value, default, |binder, value| binder.running(block, site, Fold::Last, value, store.clone())))
+        Ok(self.recalled_or(site, value, default, |binder, value| {
+            binder.running(block, site, Fold::Last, value, store.clone())
+        }))
     }
 
     /// The values that `had_changed` or `changed_cols` watches, with their names.
-    fn watched(&mut self, block: &mut Block<'a>, arguments: &'a [ast::Expr]) -> Vec<(String, Expr, ColumnStyle)> {
+    fn watched(
+        &mut self,
+        block: &mut Block<'a>,
+        arguments: &'a [ast::Expr],
+    ) -> Vec<(String, Expr, ColumnStyle)> {
         let mut watched = Vec::new();
         for argument in arguments {
             if is_star(argument) {
                 let columns = block.relation.columns.iter().filter(|named| !named.needs_qualifier);
-                watched.extend(columns.map(|named| (named.name.clone(), self.plan.read(named.column), named.style)));
+                watched.extend(
+                    columns.map(|named| {
+                        (named.name.clone(), self.plan.read(named.column), named.style)
+                    }),
+                );
             } else {
-                watched.push((self.last_name(argument).unwrap_or_else(|| self.excerpt(argument.span)), self.expr(block, argument), ColumnStyle::Plain));
+                watched.push((
+                    self.last_name(argument).unwrap_or_else(|| self.excerpt(argument.span)),
+                    self.expr(block, argument),
+                    ColumnStyle::Plain,
+                ));
             }
         }
         watched
     }
 
     /// Whether a value changed, and what of it did.
-    fn changed(&mut self, block: &mut Block<'a>, site: &Site, value: Expr, style: ColumnStyle, ignore_nulls: bool) -> (Expr, Expr) {
+    fn changed(
+        &mut self,
+        block: &mut Block<'a>,
+        site: &Site,
+        value: Expr,
+        style: ColumnStyle,
+        ignore_nulls: bool,
+    ) -> (Expr, Expr) {
         if style == ColumnStyle::Spread {
-            let site = Site { guard: Some(site.accepts.clone()).filter(|accepts| *accepts != Expr::bool(true)), ..site.clone() };
-            let fields = self.primitive(block, &site, "changed", AnalyticCall::ChangedFields { object: value, ignore_nulls }, Type::Json);
+            let site = Site {
+                guard: Some(site.accepts.clone()).filter(|accepts| *accepts != Expr::bool(true)),
+                ..site.clone()
+            };
+            let fields = self.primitive(
+                block,
+                &site,
+                "changed",
+                AnalyticCall::ChangedFields { object: value, ignore_nulls },
+                Type::Json,
+            );
             return (fields.clone().is_present(), fields);
         }
-        let call = AnalyticCall::Changed { value: value.clone(), store: site.stores(&value, ignore_nulls) };
+        let call = AnalyticCall::Changed {
+            value: value.clone(),
+            store: site.stores(&value, ignore_nulls),
+        };
         let mut changed = self.primitive(block, site, "changed", call, Type::Bool);
         if self.dialect.analytics.first_is_change {
             changed = Expr::any([changed, self.is_first_row(block, site)]);
@@ -276,80 +466,165 @@ impl<'a> Binder<'a> {
     }
 
     /// The select items that `changed_cols` stands for.
-    pub(super) fn changed_columns(&mut self, block: &mut Block<'a>, call: &'a ast::Call) -> Result<Vec<(String, Expr, ColumnStyle)>> {
+    pub(super) fn changed_columns(
+        &mut self,
+        block: &mut Block<'a>,
+        call: &'a ast::Call,
+    ) -> Result<Vec<(String, Expr, ColumnStyle)>> {
         check_arity(call, 3..=usize::MAX)?;
-        let prefix = constant_text(&call.arguments[0]).ok_or_else(|| Diagnostic::error(call.arguments[0].span, "the prefix must be a constant string"))?;
+        let prefix = constant_text(&call.arguments[0]).ok_or_else(|| {
+            Diagnostic::error(call.arguments[0].span, "the prefix must be a constant string")
+        })?;
         let (site, ignores_nulls) = (self.site(block, call)?, flag(&call.arguments[1])?);
         let mut columns = Vec::new();
         for (name, value, style) in self.watched(block, &call.arguments[2..]) {
             let (_, changed) = self.changed(block, &site, value, style, ignores_nulls);
             columns.push(match style {
-                ColumnStyle::Spread => (name, self.function("json_prefixed", vec![changed, Expr::text(prefix)], call.span)?, style),
+                ColumnStyle::Spread => (
+                    name,
+                    self.function("json_prefixed", vec![changed, Expr::text(prefix)], call.span)?,
+                    style,
+                ),
                 _ => (format!("{prefix}{name}"), changed, ColumnStyle::Sparse),
             });
         }
         Ok(columns)
     }
 
-    fn accumulate(&mut self, block: &mut Block<'a>, site: &Site, function: &str, call: &'a ast::Call) -> Result<Expr> {
+    fn accumulate(
+        &mut self,
+        block: &mut Block<'a>,
+        site: &Site,
+        function: &str,
+        call: &'a ast::Call,
+    ) -> Result<Expr> {
         check_arity(call, 1..=3)?;
         let first = &call.arguments[0];
-        let value = if is_star(first) && function == "count" { Expr::bool(true) } else { self.expr(block, first) };
-        let is_float = self.dialect.values.decimals_are_floats && value.ty.is_number() && function != "count";
-        let value = if is_float { self.convert(value, Type::Float8, Coercion::Implicit)? } else { value };
-        let [start, reset] = [1, 2].map(|index| Some(Expr::all([site.accepts.clone(), self.condition(block, call.arguments.get(index)?).is_true()])));
+        let value = if is_star(first) && function == "count" {
+            Expr::bool(true)
+        } else {
+            self.expr(block, first)
+        };
+        let is_float =
+            self.dialect.values.decimals_are_floats && value.ty.is_number() && function != "count";
+        let value =
+            if is_float { self.convert(value, Type::Float8, Coercion::Implicit)? } else { value };
+        let [start, reset] = [1, 2].map(|index| {
+            Some(Expr::all([
+                site.accepts.clone(),
+                self.condition(block, call.arguments.get(index)?).is_true(),
+            ]))
+        });
         let (counts, restart) = match (start, reset) {
             (None, _) => (Expr::bool(true), Expr::bool(false)),
-            (Some(start), None) => (self.running(block, site, Fold::Last, Expr::bool(true), start), Expr::bool(false)),
+            (Some(start), None) => {
+                (self.running(block, site, Fold::Last, Expr::bool(true), start), Expr::bool(false))
+            }
             (Some(start), Some(reset)) => {
                 let reset_counts = self.dialect.analytics.reset_counts.ok_or_else(|| {
                     Diagnostic::error(call.span, "systems differ on whether the row that resets a total is counted in it")
                         .help("choose `--dialect ekuiper`, which counts it, or `--dialect streamsql`, which does not")
                 })?;
-                let (goes_on, switches) = (reset.clone().negated(), Expr::any([start.clone(), reset.clone()]));
+                let (goes_on, switches) =
+                    (reset.clone().negated(), Expr::any([start.clone(), reset.clone()]));
                 if reset_counts {
                     let was_running = self.previous(block, site, goes_on, 1, switches).is_true();
-                    (Expr::any([start, was_running.clone()]), Expr::all([site.accepts.clone(), was_running.negated()]))
+                    (
+                        Expr::any([start, was_running.clone()]),
+                        Expr::all([site.accepts.clone(), was_running.negated()]),
+                    )
                 } else {
                     (self.running(block, site, Fold::Last, goes_on, switches), reset)
                 }
             }
         };
         let mut folds = Folds::new();
-        let mut total = self.lower_simple(function, value.at(call.span), Expr::all([site.accepts.clone(), counts]), &mut folds)?;
+        let mut total = self.lower_simple(
+            function,
+            value.at(call.span),
+            Expr::all([site.accepts.clone(), counts]),
+            &mut folds,
+        )?;
         for (placeholder, aggregate) in folds {
-            let running = AnalyticCall::Running { aggregate: Box::new(aggregate), restart: restart.clone() };
-            let result = self.primitive(block, site, &self.plan[placeholder].name.clone(), running, self.plan[placeholder].ty);
-            total.replace(&mut |part| (part.as_column() == Some(placeholder)).then(|| result.clone()));
+            let running =
+                AnalyticCall::Running { aggregate: Box::new(aggregate), restart: restart.clone() };
+            let result = self.primitive(
+                block,
+                site,
+                &self.plan[placeholder].name.clone(),
+                running,
+                self.plan[placeholder].ty,
+            );
+            total.replace(&mut |part| {
+                (part.as_column() == Some(placeholder)).then(|| result.clone())
+            });
         }
-        let zero = self.convert(Expr::literal(Literal::Int(0), Type::Int4), total.ty, Coercion::Implicit);
+        let zero =
+            self.convert(Expr::literal(Literal::Int(0), Type::Int4), total.ty, Coercion::Implicit);
         Ok(match zero {
-            Ok(zero) if function == "sum" || self.dialect.analytics.empty_is_zero => total.or_else(zero),
+            Ok(zero) if function == "sum" || self.dialect.analytics.empty_is_zero => {
+                total.or_else(zero)
+            }
             _ => total,
         })
     }
 
-    fn is_first(&mut self, block: &mut Block<'a>, site: &Site, call: &'a ast::Call) -> Result<Expr> {
+    fn is_first(
+        &mut self,
+        block: &mut Block<'a>,
+        site: &Site,
+        call: &'a ast::Call,
+    ) -> Result<Expr> {
         check_arity(call, 2..=2)?;
-        let size = settings::positive(self.amount(&call.arguments[0], &call.arguments[1])?, "the interval", call.span)?;
+        let size = settings::positive(
+            self.amount(&call.arguments[0], &call.arguments[1])?,
+            "the interval",
+            call.span,
+        )?;
         let time = self.event_time(&block.relation, call.span)?;
-        let interval = self.window_start(self.plan.read(time.timing.time).shifted(-1), time.ty, size, 0)?;
+        let interval =
+            self.window_start(self.plan.read(time.timing.time).shifted(-1), time.ty, size, 0)?;
         let partition = site.partition.iter().cloned().chain([interval]).collect();
-        let site = Site { partition, guard: Some(site.accepts.clone()), accepts: Expr::bool(true), expires: Some((time.timing, size)), ..site.clone() };
+        let site = Site {
+            partition,
+            guard: Some(site.accepts.clone()),
+            accepts: Expr::bool(true),
+            expires: Some((time.timing, size)),
+            ..site.clone()
+        };
         Ok(self.is_first_row(block, &site).choose(Expr::bigint(1), Expr::bigint(0)))
     }
 
-    fn trailing(&mut self, block: &mut Block<'a>, site: &Site, name: &str, call: &'a ast::Call) -> Result<Expr> {
+    fn trailing(
+        &mut self,
+        block: &mut Block<'a>,
+        site: &Site,
+        name: &str,
+        call: &'a ast::Call,
+    ) -> Result<Expr> {
         let mut folds = Folds::new();
         let value = self.lower_aggregate(block, name, call, &mut folds)?;
-        let folds = folds.into_iter().map(|(column, aggregate)| (column, aggregate.only_if(site.accepts.clone()))).collect();
-        let op = PendingOp::Trailing { partition: site.partition.clone(), duration: site.expires.as_ref().map_or(0, |(_, duration)| *duration), folds };
+        let folds = folds
+            .into_iter()
+            .map(|(column, aggregate)| (column, aggregate.only_if(site.accepts.clone())))
+            .collect();
+        let op = PendingOp::Trailing {
+            partition: site.partition.clone(),
+            duration: site.expires.as_ref().map_or(0, |(_, duration)| *duration),
+            folds,
+        };
         block.calls.push(PendingCall { stage: site.stage, op, span: site.span });
         Ok(value)
     }
 
     /// Adds the operators for the calls of one stage. With a declared lateness, rows are put in order first if `may_wait`.
-    pub(super) fn place_calls(&mut self, relation: &mut Relation, calls: &mut Vec<PendingCall>, stage: Stage, may_wait: bool) -> Result<()> {
+    pub(super) fn place_calls(
+        &mut self,
+        relation: &mut Relation,
+        calls: &mut Vec<PendingCall>,
+        stage: Stage,
+        may_wait: bool,
+    ) -> Result<()> {
         let calls: Vec<_> = calls.extract_if(.., |call| call.stage == stage).collect();
         if let Some(first) = calls.first().filter(|_| may_wait && stage != Stage::Grouped) {
             self.reorder(relation, first.span);
@@ -363,9 +638,18 @@ impl<'a> Binder<'a> {
                     Op::Analytic(analytic)
                 }
                 PendingOp::Trailing { partition, duration, folds } => {
-                    let kind = WindowKind::Frames { frame: Frame { start: Bound::Time(-duration), end: Bound::Rows(0) }, trigger: Expr::bool(true) };
+                    let kind = WindowKind::Frames {
+                        frame: Frame { start: Bound::Time(-duration), end: Bound::Rows(0) },
+                        trigger: Expr::bool(true),
+                    };
                     let timing = self.event_time(relation, span)?.timing;
-                    Op::Window(self.new_window(kind, partition, timing, Late::NeverWait, Summary::Aggregates(folds)))
+                    Op::Window(self.new_window(
+                        kind,
+                        partition,
+                        timing,
+                        Late::NeverWait,
+                        Summary::Aggregates(folds),
+                    ))
                 }
             };
             self.pipe(relation, op, span);
@@ -374,10 +658,27 @@ impl<'a> Binder<'a> {
     }
 
     /// Numbers the rows of each partition from 1, in the order they come.
-    pub(super) fn number_rows(&mut self, relation: &mut Relation, partition: Vec<Expr>, span: Span) -> Expr {
+    pub(super) fn number_rows(
+        &mut self,
+        relation: &mut Relation,
+        partition: Vec<Expr>,
+        span: Span,
+    ) -> Expr {
         let column = self.plan.add_column("row_number", Type::Int8);
-        let call = AnalyticCall::Running { aggregate: Box::new(Aggregate::row_count()), restart: Expr::bool(false) };
-        self.pipe(relation, Op::Analytic(Analytic { partition, guard: None, calls: vec![(column, call)], expires: None }), span);
+        let call = AnalyticCall::Running {
+            aggregate: Box::new(Aggregate::row_count()),
+            restart: Expr::bool(false),
+        };
+        self.pipe(
+            relation,
+            Op::Analytic(Analytic {
+                partition,
+                guard: None,
+                calls: vec![(column, call)],
+                expires: None,
+            }),
+            span,
+        );
         self.plan.read(column)
     }
 }
@@ -385,10 +686,15 @@ impl<'a> Binder<'a> {
 impl PendingOp {
     pub fn exprs_mut(&mut self) -> Vec<&mut Expr> {
         match self {
-            Self::Analytic(Analytic { partition, guard, calls, .. }) => {
-                partition.iter_mut().chain(guard).chain(calls.iter_mut().flat_map(|(_, call)| call.exprs_mut())).collect()
-            }
-            Self::Trailing { partition, folds, .. } => partition.iter_mut().chain(folds.iter_mut().flat_map(|(_, fold)| fold.exprs_mut())).collect(),
+            Self::Analytic(Analytic { partition, guard, calls, .. }) => partition
+                .iter_mut()
+                .chain(guard)
+                .chain(calls.iter_mut().flat_map(|(_, call)| call.exprs_mut()))
+                .collect(),
+            Self::Trailing { partition, folds, .. } => partition
+                .iter_mut()
+                .chain(folds.iter_mut().flat_map(|(_, fold)| fold.exprs_mut()))
+                .collect(),
         }
     }
 

@@ -49,7 +49,18 @@ pub struct Block<'a> {
 impl<'a> Block<'a> {
     pub fn new(relation: Relation, clause: Clause) -> Self {
         let (aliases, keys, bounds, aggregates, calls, overs) = Default::default();
-        Self { relation, clause, aliases, keys, bounds, aggregates, in_aggregate: false, calls, where_has_calls: false, overs }
+        Self {
+            relation,
+            clause,
+            aliases,
+            keys,
+            bounds,
+            aggregates,
+            in_aggregate: false,
+            calls,
+            where_has_calls: false,
+            overs,
+        }
     }
 
     /// Whether an expression here is computed from a group, and not from a row.
@@ -58,7 +69,9 @@ impl<'a> Block<'a> {
     }
 
     pub fn reads_aggregate(&self, expr: &Expr) -> bool {
-        expr.columns().iter().any(|column| self.aggregates.iter().any(|(output, _)| output == column))
+        expr.columns()
+            .iter()
+            .any(|column| self.aggregates.iter().any(|(output, _)| output == column))
     }
 }
 

@@ -14,8 +14,21 @@ use crate::types::Type;
 
 /// The functions that the binder lowers itself, because they take any type or are not strict.
 const BUILT_IN: [&str; 15] = [
-    "coalesce", "ifnull", "if_null", "nullif", "null_if", "greatest", "least", "isnull", "is_null", "is_not_null",
-    "window_start", "window_end", "system.timestamp", "event_time", "nvl",
+    "coalesce",
+    "ifnull",
+    "if_null",
+    "nullif",
+    "null_if",
+    "greatest",
+    "least",
+    "isnull",
+    "is_null",
+    "is_not_null",
+    "window_start",
+    "window_end",
+    "system.timestamp",
+    "event_time",
+    "nvl",
 ];
 
 /// Refuses a call with the wrong number of arguments.
@@ -24,7 +37,9 @@ pub fn check_arity(call: &ast::Call, allowed: std::ops::RangeInclusive<usize>) -
     let expected = match (least, most) {
         _ if allowed.contains(&given) => return Ok(()),
         (1, 1) => "1 argument".to_owned(),
-        (_, usize::MAX) => format!("at least {least} argument{}", if least == 1 { "" } else { "s" }),
+        (_, usize::MAX) => {
+            format!("at least {least} argument{}", if least == 1 { "" } else { "s" })
+        }
         _ if least == most => format!("{least} arguments"),
         _ => format!("{least} to {most} arguments"),
     };
@@ -38,7 +53,10 @@ pub fn unit(expr: &ast::Expr) -> Result<Unit> {
         Ast::String(text) => text,
         _ => return Err(Diagnostic::error(expr.span, "expected a unit of time, such as `second`")),
     };
-    let unknown = || Diagnostic::error(expr.span, format!("`{name}` is not a unit of time")).help("use one such as second, minute, hour or day");
+    let unknown = || {
+        Diagnostic::error(expr.span, format!("`{name}` is not a unit of time"))
+            .help("use one such as second, minute, hour or day")
+    };
     Unit::parse(name).ok_or_else(|| unknown().suggest(name, Unit::NAMES.iter().copied()))
 }
 
@@ -54,12 +72,24 @@ impl<'a> Binder<'a> {
         if aggregate::NAMES.contains(&name.as_str()) {
             return self.aggregate(block, &name, call);
         }
-        if !BUILT_IN.contains(&name.as_str()) && functions::overloads_in(self.dialect.name, &name).next().is_none() {
+        if !BUILT_IN.contains(&name.as_str())
+            && functions::overloads_in(self.dialect.name, &name).next().is_none()
+        {
             self.exprs(block, if window::is_window(call) { &[] } else { &call.arguments });
             return Err(unknown_function(&name, call));
         }
-        if call.over.is_some() || call.filter.is_some() || call.distinct || !call.order_by.is_empty() || !call.within_group.is_empty() {
-            return Err(Diagnostic::error(call.span, format!("`{name}` works on one row, so it takes no `OVER`, `FILTER`, `DISTINCT` or `ORDER BY`")));
+        if call.over.is_some()
+            || call.filter.is_some()
+            || call.distinct
+            || !call.order_by.is_empty()
+            || !call.within_group.is_empty()
+        {
+            return Err(Diagnostic::error(
+                call.span,
+                format!(
+                    "`{name}` works on one row, so it takes no `OVER`, `FILTER`, `DISTINCT` or `ORDER BY`"
+                ),
+            ));
         }
         if BUILT_IN.contains(&name.as_str()) {
             return self.built_in(block, &name, call);
@@ -98,16 +128,26 @@ impl<'a> Binder<'a> {
             "window_start" => self.window_bound(block, 0, call.span),
             "window_end" => self.window_bound(block, 1, call.span),
             "system.timestamp" => self.timestamp(block, call.span),
-            "event_time" => self.timestamp(block, call.span).and_then(|time| self.as_dialect_time(time)),
+            "event_time" => {
+                self.timestamp(block, call.span).and_then(|time| self.as_dialect_time(time))
+            }
             "nullif" | "null_if" => {
                 let (other, value) = (arguments.remove(1), arguments.remove(0));
-                let equal = self.comparison(Clause::Select, Comparison::Equal, [value.clone(), other], call.span)?;
+                let equal = self.comparison(
+                    Clause::Select,
+                    Comparison::Equal,
+                    [value.clone(), other],
+                    call.span,
+                )?;
                 Ok(equal.choose(Expr::null(value.ty), value))
             }
             "greatest" | "least" => {
                 let values = self.unify(arguments, &what, call.span)?;
                 let ty = values[0].ty;
-                let values = values.into_iter().map(|value| self.numeric_if_json(value)).collect::<Result<_>>()?;
+                let values = values
+                    .into_iter()
+                    .map(|value| self.numeric_if_json(value))
+                    .collect::<Result<_>>()?;
                 Ok(Expr::new(ExprKind::Extreme { values, greatest: name == "greatest" }, ty))
             }
             _ => {
@@ -121,20 +161,34 @@ impl<'a> Binder<'a> {
     /// Lets numeric text in a value without a type be ordered as a number.
     pub(super) fn numeric_if_json(&self, value: Expr) -> Result<Expr> {
         let span = value.span;
-        if value.ty == Type::Json { self.function("json_number_if_numeric", vec![value], span) } else { Ok(value) }
+        if value.ty == Type::Json {
+            self.function("json_number_if_numeric", vec![value], span)
+        } else {
+            Ok(value)
+        }
     }
 
     /// Calls a declared function, by the signature that fits the arguments best.
     pub(super) fn function(&self, name: &str, arguments: Vec<Expr>, span: Span) -> Result<Expr> {
         let overloads: Vec<_> = functions::overloads_in(self.dialect.name, name).collect();
         let is_operator = !name.starts_with(char::is_alphabetic);
-        let costs = overloads.iter().filter_map(|overload| Some((cost(overload, &arguments, is_operator)?, *overload)));
+        let costs = overloads
+            .iter()
+            .filter_map(|overload| Some((cost(overload, &arguments, is_operator)?, *overload)));
         let Some((_, overload)) = costs.min_by_key(|(cost, _)| *cost) else {
             return Err(no_signature(name, &overloads, &arguments, span));
         };
-        let arguments = arguments.into_iter().enumerate().map(|(index, argument)| self.pass(argument, parameter(overload, index), span));
+        let arguments = arguments
+            .into_iter()
+            .enumerate()
+            .map(|(index, argument)| self.pass(argument, parameter(overload, index), span));
         let name = functions::lookup(name).map_or("function", |function| function.names[0]);
-        let kind = ExprKind::Call { name, overload, arguments: arguments.collect::<Result<_>>()?, origin: Some(Origin(self.excerpt(span))) };
+        let kind = ExprKind::Call {
+            name,
+            overload,
+            arguments: arguments.collect::<Result<_>>()?,
+            origin: Some(Origin(self.excerpt(span))),
+        };
         Ok(Expr::new(kind, overload.returns).at(span))
     }
 
@@ -142,10 +196,14 @@ impl<'a> Binder<'a> {
         let span = if argument.span == Span::default() { call } else { argument.span };
         match (parameter, argument.as_literal()) {
             (Parameter::Any | Parameter::Unit, _) => return Ok(argument),
-            (Parameter::Value(ty), _) => return self.convert(argument.at(span), ty, Coercion::Implicit),
+            (Parameter::Value(ty), _) => {
+                return self.convert(argument.at(span), ty, Coercion::Implicit);
+            }
             (Parameter::Zone, Some(Literal::Text(name))) => drop(settings::zone(name, span)?),
             (Parameter::Pattern, Some(Literal::Text(pattern))) => {
-                Context::default().with_regex(pattern, |_| ()).map_err(|fault| Diagnostic::error(span, format!("this is {fault}")))?;
+                Context::default()
+                    .with_regex(pattern, |_| ())
+                    .map_err(|fault| Diagnostic::error(span, format!("this is {fault}")))?;
             }
             _ => {}
         }
@@ -176,8 +234,16 @@ fn cost(overload: &Overload, arguments: &[Expr], is_operator: bool) -> Option<u3
         match (argument.ty, wanted) {
             (from, to) if from == to => Some(0),
             (_, Type::Json) if is_operator && !has_type(Type::Json) => None,
-            (_, to) if is_untyped(argument) => Some(if has_type(to) { 1 } else if to == Type::Json { 3 } else { 2 }),
-            (from, Type::Json) => Some(if is_temporal(from) || !has_type(Type::Json) { 100 } else { 5 }),
+            (_, to) if is_untyped(argument) => Some(if has_type(to) {
+                1
+            } else if to == Type::Json {
+                3
+            } else {
+                2
+            }),
+            (from, Type::Json) => {
+                Some(if is_temporal(from) || !has_type(Type::Json) { 100 } else { 5 })
+            }
             (Type::Json, Type::Float8) => Some(20),
             (Type::Json, Type::Text) => Some(21),
             (Type::Json, Type::Timestamptz) => Some(22),
@@ -191,19 +257,40 @@ fn cost(overload: &Overload, arguments: &[Expr], is_operator: bool) -> Option<u3
 fn no_signature(name: &str, overloads: &[&Overload], arguments: &[Expr], span: Span) -> Diagnostic {
     let types: Vec<_> = arguments.iter().map(|argument| argument.ty.to_string()).collect();
     if !name.starts_with(char::is_alphabetic) {
-        let error = Diagnostic::error(span, format!("`{name}` cannot be applied to {}", types.join(" and ")));
+        let error = Diagnostic::error(
+            span,
+            format!("`{name}` cannot be applied to {}", types.join(" and ")),
+        );
         let has_text = arguments.iter().any(|argument| argument.ty == Type::Text);
-        return if has_text && name == "+" { error.help("join text with `||`, or convert it with `CAST`") } else { error };
+        return if has_text && name == "+" {
+            error.help("join text with `||`, or convert it with `CAST`")
+        } else {
+            error
+        };
     }
-    let signatures: Vec<_> = overloads.iter().take(8).map(|overload| format!("{name}{}", functions::signature(overload))).collect();
-    Diagnostic::error(span, format!("`{name}` cannot take ({})", types.join(", "))).help(format!("its forms are\n{}", signatures.join("\n")))
+    let signatures: Vec<_> = overloads
+        .iter()
+        .take(8)
+        .map(|overload| format!("{name}{}", functions::signature(overload)))
+        .collect();
+    Diagnostic::error(span, format!("`{name}` cannot take ({})", types.join(", ")))
+        .help(format!("its forms are\n{}", signatures.join("\n")))
 }
 
 fn unknown_function(name: &str, call: &ast::Call) -> Diagnostic {
     if window::is_window(call) {
-        return Diagnostic::error(call.span, format!("`{}` is a window, and belongs in `GROUP BY`", call.name.text));
+        return Diagnostic::error(
+            call.span,
+            format!("`{}` is a window, and belongs in `GROUP BY`", call.name.text),
+        );
     }
     let scalar = functions::documented().flat_map(|function| function.names);
-    let names = scalar.chain(&BUILT_IN).chain(aggregate::NAMES).chain(analytic::NAMES).chain(over::NAMES).chain(window::NAMES);
-    Diagnostic::error(call.name.span, format!("there is no function `{}`", call.name.text)).suggest(name, names.copied())
+    let names = scalar
+        .chain(&BUILT_IN)
+        .chain(aggregate::NAMES)
+        .chain(analytic::NAMES)
+        .chain(over::NAMES)
+        .chain(window::NAMES);
+    Diagnostic::error(call.name.span, format!("there is no function `{}`", call.name.text))
+        .suggest(name, names.copied())
 }

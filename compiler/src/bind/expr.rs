@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use rulec_runtime::value::Interval;
+
 use super::Binder;
 use super::block::{Block, Clause};
 use super::convert::{common_type, is_untyped};
@@ -15,13 +17,28 @@ use crate::types::Type;
 /// The most parts that an expression may have. `BETWEEN` and aliases repeat theirs.
 const MAX_PARTS: usize = 10_000;
 
+fn negated(Interval { months, days, micros }: Interval) -> Option<Interval> {
+    Some(Interval {
+        months: months.checked_neg()?,
+        days: days.checked_neg()?,
+        micros: micros.checked_neg()?,
+    })
+}
+
 impl<'a> Binder<'a> {
     /// Binds an expression. One with an error is reported, and stands as a null so that binding goes on.
     pub(super) fn expr(&mut self, block: &mut Block<'a>, expr: &'a ast::Expr) -> Expr {
         let bound = self.try_expr(block, expr).and_then(|bound| {
             let mut parts = 0;
-            match bound.has(&mut |_| std::mem::replace(&mut parts, parts + 1) == MAX_PARTS) {
-                true => Err(Diagnostic::error(expr.span, format!("this expression has more than {MAX_PARTS} parts"))),
+            let is_too_large = bound.has(&mut |_| {
+                parts += 1;
+                parts > MAX_PARTS
+            });
+            match is_too_large {
+                true => Err(Diagnostic::error(
+                    expr.span,
+                    format!("this expression has more than {MAX_PARTS} parts"),
+                )),
                 false => Ok(bound),
             }
         });
@@ -48,7 +65,8 @@ impl<'a> Binder<'a> {
         }
         let ty = value.ty;
         self.convert(value, Type::Bool, Coercion::Implicit).unwrap_or_else(|_| {
-            let error = Diagnostic::error(expr.span, "a condition must be true or false").label(format!("this is {ty}"));
+            let error = Diagnostic::error(expr.span, "a condition must be true or false")
+                .label(format!("this is {ty}"));
             self.report(error.help("compare it with something"));
             Expr::null(Type::Bool)
         })
@@ -61,7 +79,12 @@ impl<'a> Binder<'a> {
             Ast::Bool(value) => Expr::bool(*value),
             Ast::Number(text) => self.number(text, span)?,
             Ast::String(text) => Expr::text(text),
-            Ast::Name(_) | Ast::Field(..) | Ast::Index(..) | Ast::Slice { .. } | Ast::Array(_) | Ast::Cast { .. } => self.shaped(block, expr)?.0,
+            Ast::Name(_)
+            | Ast::Field(..)
+            | Ast::Index(..)
+            | Ast::Slice { .. }
+            | Ast::Array(_)
+            | Ast::Cast { .. } => self.shaped(block, expr)?.0,
             Ast::Call(call) => self.call(block, call)?,
             Ast::Operator(symbol, operands) => {
                 let operands = self.exprs(block, operands);
@@ -69,13 +92,23 @@ impl<'a> Binder<'a> {
             }
             Ast::Not(operand) => match &operand.kind {
                 // Where null fails a test, it fails the negated test too.
-                Ast::In(value, _) | Ast::Between { value, .. } if self.dialect.values.nulls != NullLogic::ThreeValued && operand.span.start == span.start => {
-                    Expr::all([self.expr(block, value).is_present(), self.condition(block, operand).negated()])
+                Ast::In(value, _) | Ast::Between { value, .. }
+                    if self.dialect.values.nulls != NullLogic::ThreeValued
+                        && operand.span.start == span.start =>
+                {
+                    Expr::all([
+                        self.expr(block, value).is_present(),
+                        self.condition(block, operand).negated(),
+                    ])
                 }
                 _ => self.condition(block, operand).negated(),
             },
-            Ast::And(operands) => Expr::all(operands.iter().map(|operand| self.condition(block, operand)).collect::<Vec<_>>()),
-            Ast::Or(operands) => Expr::any(operands.iter().map(|operand| self.condition(block, operand)).collect::<Vec<_>>()),
+            Ast::And(operands) => Expr::all(
+                operands.iter().map(|operand| self.condition(block, operand)).collect::<Vec<_>>(),
+            ),
+            Ast::Or(operands) => Expr::any(
+                operands.iter().map(|operand| self.condition(block, operand)).collect::<Vec<_>>(),
+            ),
             Ast::Compare(comparison, left, right) => {
                 let mut sides = [self.expr(block, left), self.expr(block, right)];
                 if block.clause == Clause::On && sides[0] == sides[1] {
@@ -96,47 +129,90 @@ impl<'a> Binder<'a> {
             }
             Ast::Between { value, low, high } => {
                 let [value, low, high] = [value, low, high].map(|part| self.expr(block, part));
-                let above = self.comparison(block.clause, Comparison::GreaterOrEqual, [value.clone(), low], span)?;
-                Expr::all([above, self.comparison(block.clause, Comparison::LessOrEqual, [value, high], span)?])
+                let above = self.comparison(
+                    block.clause,
+                    Comparison::GreaterOrEqual,
+                    [value.clone(), low],
+                    span,
+                )?;
+                Expr::all([
+                    above,
+                    self.comparison(block.clause, Comparison::LessOrEqual, [value, high], span)?,
+                ])
             }
             Ast::In(value, list) => self.is_in(block, value, list, span)?,
             Ast::InArray(value, array) => {
                 let arguments = vec![self.expr(block, array), self.expr(block, value)];
                 self.two_valued(self.function("array_contains", arguments, span)?)
             }
-            Ast::Case { operand, branches, otherwise } => self.case(block, operand.as_deref(), branches, otherwise.as_deref(), span)?,
-            Ast::Default => return Err(Diagnostic::error(span, "`DEFAULT` can only be a whole value of `INSERT` or `UPDATE`")),
-            Ast::Star | Ast::Parameter(_) => return Err(Diagnostic::error(span, "expected a value")),
+            Ast::Case { operand, branches, otherwise } => {
+                self.case(block, operand.as_deref(), branches, otherwise.as_deref(), span)?
+            }
+            Ast::Default => {
+                return Err(Diagnostic::error(
+                    span,
+                    "`DEFAULT` can only be a whole value of `INSERT` or `UPDATE`",
+                ));
+            }
+            Ast::Star | Ast::Parameter(_) => {
+                return Err(Diagnostic::error(span, "expected a value"));
+            }
             Ast::Row(_) => return Err(Diagnostic::unsupported(span, "a row value")),
             Ast::InQuery(..) | Ast::Exists(_) | Ast::Subquery(_) => {
-                return Err(Diagnostic::unsupported(span, "a subquery in an expression").help("join it in `FROM`"));
+                return Err(Diagnostic::unsupported(span, "a subquery in an expression")
+                    .help("join it in `FROM`"));
             }
         })
     }
 
-    fn operator(&mut self, symbol: &'static str, mut operands: Vec<Expr>, span: Span) -> Result<Expr> {
-        if symbol == "/" && self.dialect.values.divides_exactly && operands.iter().all(|operand| operand.ty.is_integer()) {
-            operands = operands.into_iter().map(|operand| self.convert(operand, Type::Float8, Coercion::Implicit)).collect::<Result<_>>()?;
+    fn operator(
+        &mut self,
+        symbol: &'static str,
+        mut operands: Vec<Expr>,
+        span: Span,
+    ) -> Result<Expr> {
+        if symbol == "/"
+            && self.dialect.values.divides_exactly
+            && operands.iter().all(|operand| operand.ty.is_integer())
+        {
+            operands = operands
+                .into_iter()
+                .map(|operand| self.convert(operand, Type::Float8, Coercion::Implicit))
+                .collect::<Result<_>>()?;
         }
         // Window sizes, offsets and counts must be constants, and people write them as sums.
-        let folded = match (symbol, &operands.iter().map(Expr::as_literal).collect::<Vec<_>>()[..]) {
-            ("-", [Some(Literal::Interval(interval))]) => interval.checked_neg().map(Literal::Interval),
+        let folded = match (symbol, &operands.iter().map(Expr::as_literal).collect::<Vec<_>>()[..])
+        {
+            ("-", [Some(Literal::Interval(interval))]) => negated(*interval).map(Literal::Interval),
             ("-", [Some(Literal::Int(int))]) => int.checked_neg().map(Literal::Int),
-            ("+", [Some(Literal::Int(left)), Some(Literal::Int(right))]) => left.checked_add(*right).map(Literal::Int),
-            ("-", [Some(Literal::Int(left)), Some(Literal::Int(right))]) => left.checked_sub(*right).map(Literal::Int),
-            ("*", [Some(Literal::Int(left)), Some(Literal::Int(right))]) => left.checked_mul(*right).map(Literal::Int),
+            ("+", [Some(Literal::Int(left)), Some(Literal::Int(right))]) => {
+                left.checked_add(*right).map(Literal::Int)
+            }
+            ("-", [Some(Literal::Int(left)), Some(Literal::Int(right))]) => {
+                left.checked_sub(*right).map(Literal::Int)
+            }
+            ("*", [Some(Literal::Int(left)), Some(Literal::Int(right))]) => {
+                left.checked_mul(*right).map(Literal::Int)
+            }
             _ => None,
         };
         let call = self.function(symbol, operands, span)?;
         Ok(match (folded, call.ty) {
-            (Some(Literal::Int(int)), Type::Int4) if i32::try_from(int).is_ok() => Expr::literal(Literal::Int(int), call.ty),
+            (Some(Literal::Int(int)), Type::Int4) if i32::try_from(int).is_ok() => {
+                Expr::literal(Literal::Int(int), call.ty)
+            }
             (Some(literal), Type::Int8 | Type::Interval) => Expr::literal(literal, call.ty),
             _ => call,
         })
     }
 
     /// Refuses `"text"` where it is the name of a field that may not exist, and was likely meant as a string.
-    pub(super) fn refuse_quoted_text(&self, written: &ast::Expr, value: &Expr, other: &Expr) -> Result<()> {
+    pub(super) fn refuse_quoted_text(
+        &self,
+        written: &ast::Expr,
+        value: &Expr,
+        other: &Expr,
+    ) -> Result<()> {
         match (&written.kind, &value.kind) {
             (Ast::Name(name), ExprKind::Member { .. }) if name.quote == Quote::Double && other.as_literal().is_none() && !other.ty.is_number() => {
                 Err(Diagnostic::error(name.span, format!("`\"{}\"` is the name of a field, not text", name.text)).help(format!(
@@ -155,17 +231,36 @@ impl<'a> Binder<'a> {
         if left.ty == Type::Bool && is_bit(&right) {
             return Ok([left, Expr::bool(right.as_literal() == Some(&Literal::Int(1)))]);
         }
-        let ty = common_type([&left, &right]).map_err(|_| Diagnostic::error(span, format!("{} cannot be compared with {}", left.ty, right.ty)))?;
-        Ok([self.convert(left, ty, Coercion::Implicit)?, self.convert(right, ty, Coercion::Implicit)?])
+        let ty = common_type([&left, &right]).map_err(|_| {
+            Diagnostic::error(span, format!("{} cannot be compared with {}", left.ty, right.ty))
+        })?;
+        Ok([
+            self.convert(left, ty, Coercion::Implicit)?,
+            self.convert(right, ty, Coercion::Implicit)?,
+        ])
     }
 
-    pub(super) fn comparison(&self, clause: Clause, comparison: Comparison, sides: [Expr; 2], span: Span) -> Result<Expr> {
+    pub(super) fn comparison(
+        &self,
+        clause: Clause,
+        comparison: Comparison,
+        sides: [Expr; 2],
+        span: Span,
+    ) -> Result<Expr> {
         let sides = self.comparable(sides, span)?;
         let distinct = Expr::new(ExprKind::IsDistinct(Box::new(sides.clone())), Type::Bool);
-        let compared = Expr::new(ExprKind::Compare(comparison, Box::new(sides), Origin(self.excerpt(span))), Type::Bool).at(span);
+        let compared = Expr::new(
+            ExprKind::Compare(comparison, Box::new(sides), Origin(self.excerpt(span))),
+            Type::Bool,
+        )
+        .at(span);
         Ok(match (self.dialect.values.nulls, clause, comparison) {
-            (NullLogic::ValueInWhere, Clause::Where, Comparison::Equal) => compared.or_else(distinct.negated()),
-            (NullLogic::ValueInWhere, Clause::Where, Comparison::NotEqual) => compared.or_else(distinct),
+            (NullLogic::ValueInWhere, Clause::Where, Comparison::Equal) => {
+                compared.or_else(distinct.negated())
+            }
+            (NullLogic::ValueInWhere, Clause::Where, Comparison::NotEqual) => {
+                compared.or_else(distinct)
+            }
             _ => self.two_valued(compared),
         })
     }
@@ -174,26 +269,43 @@ impl<'a> Binder<'a> {
         if self.dialect.values.nulls == NullLogic::ThreeValued { test } else { test.is_true() }
     }
 
-    fn is_in(&mut self, block: &mut Block<'a>, value: &'a ast::Expr, list: &'a [ast::Expr], span: Span) -> Result<Expr> {
+    fn is_in(
+        &mut self,
+        block: &mut Block<'a>,
+        value: &'a ast::Expr,
+        list: &'a [ast::Expr],
+        span: Span,
+    ) -> Result<Expr> {
         let value = self.expr(block, value);
         let members = self.exprs(block, list);
-        list.iter().zip(&members).try_for_each(|(written, member)| self.refuse_quoted_text(written, member, &value))?;
+        list.iter()
+            .zip(&members)
+            .try_for_each(|(written, member)| self.refuse_quoted_text(written, member, &value))?;
         if let Some(among) = self.among(&value, &members) {
             return Ok(self.two_valued(among));
         }
-        let tests = members.into_iter().map(|member| self.comparison(Clause::Select, Comparison::Equal, [value.clone(), member], span));
+        let tests = members.into_iter().map(|member| {
+            self.comparison(Clause::Select, Comparison::Equal, [value.clone(), member], span)
+        });
         Ok(Expr::any(tests.collect::<Result<Vec<_>>>()?))
     }
 
     /// `IN` as a search, for a long list of whole numbers or of texts.
     fn among(&self, value: &Expr, members: &[Expr]) -> Option<Expr> {
         const SHORT_LIST: usize = 8;
-        let mut constants: Vec<_> = members.iter().map(|member| member.as_literal().cloned()).collect::<Option<_>>()?;
+        let mut constants: Vec<_> =
+            members.iter().map(|member| member.as_literal().cloned()).collect::<Option<_>>()?;
         let is_text = members.iter().all(is_untyped);
         let ty = if is_text { Type::Text } else { Type::Int8 };
         let value = match value.ty {
-            _ if members.len() <= SHORT_LIST || !is_text && !members.iter().all(|member| member.ty.is_integer()) => return None,
-            Type::Json if !is_text => self.function("json_number_if_numeric", vec![value.clone()], value.span).ok()?,
+            _ if members.len() <= SHORT_LIST
+                || !is_text && !members.iter().all(|member| member.ty.is_integer()) =>
+            {
+                return None;
+            }
+            Type::Json if !is_text => {
+                self.function("json_number_if_numeric", vec![value.clone()], value.span).ok()?
+            }
             _ => self.convert(value.clone(), ty, Coercion::Implicit).ok()?,
         };
         constants.sort_by(|left, right| match (left, right) {
@@ -204,7 +316,14 @@ impl<'a> Binder<'a> {
         Some(Expr::new(ExprKind::Among(Box::new(value), constants), Type::Bool))
     }
 
-    fn case(&mut self, block: &mut Block<'a>, operand: Option<&'a ast::Expr>, branches: &'a [(ast::Expr, ast::Expr)], otherwise: Option<&'a ast::Expr>, span: Span) -> Result<Expr> {
+    fn case(
+        &mut self,
+        block: &mut Block<'a>,
+        operand: Option<&'a ast::Expr>,
+        branches: &'a [(ast::Expr, ast::Expr)],
+        otherwise: Option<&'a ast::Expr>,
+        span: Span,
+    ) -> Result<Expr> {
         let operand = operand.map(|operand| self.expr(block, operand));
         let mut conditions = Vec::new();
         for (written, _) in branches {
@@ -212,7 +331,12 @@ impl<'a> Binder<'a> {
                 Some(operand) => {
                     let value = self.expr(block, written);
                     self.refuse_quoted_text(written, &value, operand)?;
-                    self.comparison(Clause::Select, Comparison::Equal, [operand.clone(), value], written.span)?
+                    self.comparison(
+                        Clause::Select,
+                        Comparison::Equal,
+                        [operand.clone(), value],
+                        written.span,
+                    )?
                 }
                 None => self.condition(block, written),
             });
@@ -224,7 +348,11 @@ impl<'a> Binder<'a> {
         }
         results.resize(branches.len() + 1, Expr::null(Type::Text));
         let mut results = self.unify(results, "the results of this `CASE`", span)?.into_iter();
-        let mut parts: Vec<_> = conditions.into_iter().zip(&mut results).flat_map(|(condition, result)| [condition, result]).collect();
+        let mut parts: Vec<_> = conditions
+            .into_iter()
+            .zip(&mut results)
+            .flat_map(|(condition, result)| [condition, result])
+            .collect();
         parts.extend(results);
         let ty = parts[1].ty;
         Ok(Expr::new(ExprKind::Case(parts), ty))
@@ -235,7 +363,9 @@ impl<'a> Binder<'a> {
         let value = self.constant(expr);
         match value.as_literal() {
             Some(Literal::Int(int)) => Ok(*int),
-            _ => Err(Diagnostic::error(expr.span, format!("{what} must be a constant whole number"))),
+            _ => {
+                Err(Diagnostic::error(expr.span, format!("{what} must be a constant whole number")))
+            }
         }
     }
 

@@ -33,16 +33,28 @@ pub fn is_unnester(factor: &ast::Factor) -> bool {
 
 impl<'a> Binder<'a> {
     /// Binds a `FROM`. Streams that are joined within `window` come out of it as its firings.
-    pub(super) fn from_clause(&mut self, select: &'a ast::Select, window: Option<&'a ast::Call>) -> Result<Relation> {
+    pub(super) fn from_clause(
+        &mut self,
+        select: &'a ast::Select,
+        window: Option<&'a ast::Call>,
+    ) -> Result<Relation> {
         let Some(from) = &select.from else { return Ok(self.unit(select.span)) };
-        let mut around = Surroundings { options: &select.options, filter: self.pushable_filter(select), bound: HashMap::new() };
+        let mut around = Surroundings {
+            options: &select.options,
+            filter: self.pushable_filter(select),
+            bound: HashMap::new(),
+        };
         if let Some(window) = window {
             self.window_before_join(from, window, &mut around)?;
         }
         self.from(from, &mut around)
     }
 
-    pub(super) fn from(&mut self, from: &'a ast::From, around: &mut Surroundings<'a>) -> Result<Relation> {
+    pub(super) fn from(
+        &mut self,
+        from: &'a ast::From,
+        around: &mut Surroundings<'a>,
+    ) -> Result<Relation> {
         match from {
             ast::From::Join(join) => self.join(join, around),
             ast::From::Factor(factor) => match around.bound.remove(&factor.span) {
@@ -53,8 +65,19 @@ impl<'a> Binder<'a> {
     }
 
     /// Binds one item of `FROM`. If it `may_be_reference`, an input with no time is read in full first.
-    pub(super) fn factor(&mut self, factor: &'a ast::Factor, options: &'a [ast::Setting], may_be_reference: bool) -> Result<Relation> {
-        let time = TimeChoice { by: factor.timestamp_by.as_ref(), alias: factor.alias.as_ref(), is_per_key: !factor.timestamp_over.is_empty(), options, may_be_reference };
+    pub(super) fn factor(
+        &mut self,
+        factor: &'a ast::Factor,
+        options: &'a [ast::Setting],
+        may_be_reference: bool,
+    ) -> Result<Relation> {
+        let time = TimeChoice {
+            by: factor.timestamp_by.as_ref(),
+            alias: factor.alias.as_ref(),
+            is_per_key: !factor.timestamp_over.is_empty(),
+            options,
+            may_be_reference,
+        };
         let (mut relation, name) = match &factor.source {
             FactorSource::Named(name) => (self.named(name, time)?, Some(name)),
             FactorSource::Subquery(query) => {
@@ -75,27 +98,45 @@ impl<'a> Binder<'a> {
     /// The place in the catalog of the relation that a name refers to.
     pub(super) fn find(&self, name: &Name) -> Option<usize> {
         let visible = self.visible.unwrap_or(self.catalog.len());
-        let is_there = |dropped: &Option<usize>| dropped.is_none_or(|dropped| self.visible.is_some() && dropped >= visible);
-        let mut entries = self.catalog.iter().enumerate().filter(|(index, (.., entry, dropped))| {
-            (*index < visible || matches!(entry, Entry::Stream(_))) && is_there(dropped)
-        });
-        entries.rfind(|(_, (declared, ..))| self.refers_to(name, &self.spelling(declared))).map(|(index, _)| index)
+        let is_there = |dropped: &Option<usize>| {
+            dropped.is_none_or(|dropped| self.visible.is_some() && dropped >= visible)
+        };
+        let mut entries =
+            self.catalog.iter().enumerate().filter(|(index, (.., entry, dropped))| {
+                (*index < visible || matches!(entry, Entry::Stream(_))) && is_there(dropped)
+            });
+        entries
+            .rfind(|(_, (declared, ..))| self.refers_to(name, &self.spelling(declared)))
+            .map(|(index, _)| index)
     }
 
     pub(super) fn unknown_relation(&self, name: &Name) -> Diagnostic {
-        let declared = self.catalog.iter().filter(|(.., dropped)| dropped.is_none()).map(|(name, ..)| name);
-        let known = declared.chain(self.ctes.iter().map(|(name, _)| *name)).map(|name| name.text.as_str());
+        let declared =
+            self.catalog.iter().filter(|(.., dropped)| dropped.is_none()).map(|(name, ..)| name);
+        let known =
+            declared.chain(self.ctes.iter().map(|(name, _)| *name)).map(|name| name.text.as_str());
         Diagnostic::error(name.span, format!("there is no stream, table or view `{}`", name.text))
-            .help(format!("declare it first; `CREATE STREAM {} ();` is a stream without a schema", name.text))
+            .help(format!(
+                "declare it first; `CREATE STREAM {} ();` is a stream without a schema",
+                name.text
+            ))
             .suggest(&name.text, known)
     }
 
     fn named(&mut self, name: &'a Name, time: TimeChoice<'a>) -> Result<Relation> {
-        let among = |ctes: &[(&Name, Relation)]| ctes.iter().rfind(|(cte, _)| self.refers_to(name, &cte.text)).map(|(_, relation)| relation.clone());
+        let among = |ctes: &[(&Name, Relation)]| {
+            ctes.iter()
+                .rfind(|(cte, _)| self.refers_to(name, &cte.text))
+                .map(|(_, relation)| relation.clone())
+        };
         let index = match (among(&self.ctes), self.find(name), among(&self.earlier_ctes)) {
-            (Some(relation), ..) | (None, None, Some(relation)) => return self.retimed(relation, Some(name), time),
+            (Some(relation), ..) | (None, None, Some(relation)) => {
+                return self.retimed(relation, Some(name), time);
+            }
             (None, Some(index), _) => index,
-            _ if self.declares_columns && !self.dialect.relations.undeclared_are_streams => return Err(self.unknown_relation(name)),
+            _ if self.declares_columns && !self.dialect.relations.undeclared_are_streams => {
+                return Err(self.unknown_relation(name));
+            }
             _ => self.undeclared_stream(name),
         };
         let relation = match self.catalog[index].1.clone() {
@@ -120,30 +161,49 @@ impl<'a> Binder<'a> {
     /// The rows of a plain view. Those of a stream are computed once for all their readers.
     pub(super) fn view(&mut self, index: usize, span: Span) -> Result<Relation> {
         let reader = usize::from(self.reader == Reader::View);
-        let (name, Entry::View { view, bound }, _) = self.catalog[index].clone() else { return Err(already_reported(span)) };
+        let (name, Entry::View { view, bound }, _) = self.catalog[index].clone() else {
+            return Err(already_reported(span));
+        };
         if let Some(relation) = &bound[reader] {
             return Ok(relation.clone());
         }
         if self.depth > MAX_DEPTH {
-            return Err(Diagnostic::error(span, format!("views are nested more than {MAX_DEPTH} deep")));
+            return Err(Diagnostic::error(
+                span,
+                format!("views are nested more than {MAX_DEPTH} deep"),
+            ));
         }
-        let outer = (std::mem::take(&mut self.ctes), self.visible.replace(index), std::mem::replace(&mut self.owner, name.text));
+        let outer = (
+            std::mem::take(&mut self.ctes),
+            self.visible.replace(index),
+            std::mem::replace(&mut self.owner, name.text),
+        );
         self.depth += 1;
         let relation = self.query(&view.query);
         self.depth -= 1;
         (self.ctes, self.visible, self.owner) = outer;
         let mut relation = relation?;
         relation.rename_columns(&view.columns)?;
-        if let (Entry::View { bound, .. }, true) = (&mut self.catalog[index].1, relation.reads_stream) {
+        if let (Entry::View { bound, .. }, true) =
+            (&mut self.catalog[index].1, relation.reads_stream)
+        {
             bound[reader] = Some(relation.clone());
         }
         Ok(relation)
     }
 
     /// Applies a `TIMESTAMP BY` to something other than an input.
-    fn retimed(&mut self, relation: Relation, name: Option<&Name>, time: TimeChoice<'a>) -> Result<Relation> {
+    fn retimed(
+        &mut self,
+        relation: Relation,
+        name: Option<&Name>,
+        time: TimeChoice<'a>,
+    ) -> Result<Relation> {
         let Some(by) = time.by else { return Ok(relation) };
-        let mut block = Block::new(relation.qualified(time.alias.or(name).map(|name| name.text.as_str())), Clause::Scalar("`TIMESTAMP BY`"));
+        let mut block = Block::new(
+            relation.qualified(time.alias.or(name).map(|name| name.text.as_str())),
+            Clause::Scalar("`TIMESTAMP BY`"),
+        );
         let by = self.expr(&mut block, by);
         let time = self.time_of(&mut block.relation, &by)?;
         block.relation.times = vec![time];
@@ -151,26 +211,56 @@ impl<'a> Binder<'a> {
     }
 
     /// `TUMBLE(relation, time, size [, offset])` or `HOP(relation, time, hop, size [, offset])`.
-    fn window_table(&mut self, call: &'a ast::Call, time: TimeChoice<'a>) -> Result<(Relation, Option<&'a Name>)> {
+    fn window_table(
+        &mut self,
+        call: &'a ast::Call,
+        time: TimeChoice<'a>,
+    ) -> Result<(Relation, Option<&'a Name>)> {
         let lengths = match call.name.text.to_lowercase().as_str() {
             "tumble" => 1,
             "hop" => 2,
             name => {
-                let error = Diagnostic::unsupported(call.name.span, format!("the table function `{}`", call.name.text));
-                return Err(error.suggest(name, ["tumble", "hop"].into_iter().chain(UNNESTERS.map(|(name, ..)| name))));
+                let error = Diagnostic::unsupported(
+                    call.name.span,
+                    format!("the table function `{}`", call.name.text),
+                );
+                return Err(error.suggest(
+                    name,
+                    ["tumble", "hop"].into_iter().chain(UNNESTERS.map(|(name, ..)| name)),
+                ));
             }
         };
         check_arity(call, 2 + lengths..=3 + lengths)?;
         let Ast::Name(name) = &call.arguments[0].kind else {
-            return Err(Diagnostic::error(call.arguments[0].span, "expected the name of a stream, table or view"));
+            return Err(Diagnostic::error(
+                call.arguments[0].span,
+                "expected the name of a stream, table or view",
+            ));
         };
-        let mut block = Block::new(self.named(name, time)?.qualified(Some(&name.text)), Clause::Scalar("a window's time"));
+        let mut block = Block::new(
+            self.named(name, time)?.qualified(Some(&name.text)),
+            Clause::Scalar("a window's time"),
+        );
         let column = self.shaped(&mut block, &call.arguments[1])?.0;
-        let durations = call.arguments[2..].iter().map(|length| self.duration(length)).collect::<Result<Vec<_>>>()?;
-        let grid = Grid::new(durations[lengths - 1], durations[0], durations.get(lengths).copied().unwrap_or(0), call.span)?;
+        let durations = call.arguments[2..]
+            .iter()
+            .map(|length| self.duration(length))
+            .collect::<Result<Vec<_>>>()?;
+        let grid = Grid::new(
+            durations[lengths - 1],
+            durations[0],
+            durations.get(lengths).copied().unwrap_or(0),
+            call.span,
+        )?;
         let mut relation = block.relation;
-        if let Some(taken) = relation.columns.iter().find(|named| ["window_start", "window_end"].contains(&named.name.to_lowercase().as_str())) {
-            return Err(Diagnostic::error(name.span, format!("`{}` already has a column `{}`", name.text, taken.name)).help("give that column an alias first"));
+        if let Some(taken) = relation.columns.iter().find(|named| {
+            ["window_start", "window_end"].contains(&named.name.to_lowercase().as_str())
+        }) {
+            return Err(Diagnostic::error(
+                name.span,
+                format!("`{}` already has a column `{}`", name.text, taken.name),
+            )
+            .help("give that column an alias first"));
         }
         let time = self.time_of(&mut relation, &column)?;
         let mut windows = self.assign_windows(&mut relation, time, grid, call.span)?;
@@ -187,22 +277,37 @@ impl<'a> Binder<'a> {
     }
 
     /// Joins each row with the parts of one of its values. If it `pads`, a row with none is kept.
-    pub(super) fn apply(&mut self, relation: Relation, factor: &'a ast::Factor, pads: bool) -> Result<Relation> {
+    pub(super) fn apply(
+        &mut self,
+        relation: Relation,
+        factor: &'a ast::Factor,
+        pads: bool,
+    ) -> Result<Relation> {
         let FactorSource::Function(call) = &factor.source else { return Ok(relation) };
-        let Some((name, members, position_name, value_name)) = UNNESTERS.into_iter().find(|(name, ..)| call.name.text.eq_ignore_ascii_case(name)) else {
+        let Some((name, members, position_name, value_name)) =
+            UNNESTERS.into_iter().find(|(name, ..)| call.name.text.eq_ignore_ascii_case(name))
+        else {
             return Ok(relation);
         };
         let mut block = Block::new(relation, Clause::Scalar("a function in `FROM`"));
         let (position, value) = self.unnest(&mut block, call, members, pads)?;
         let qualifier = factor.alias.as_ref().map_or(name, |alias| &alias.text);
-        let mut items: Vec<_> = position_name.map(|name| (name.to_owned(), (position, None))).into_iter().collect();
+        let mut items: Vec<_> =
+            position_name.map(|name| (name.to_owned(), (position, None))).into_iter().collect();
         match &value.1 {
             Some(Shape::Struct(fields)) if name == "unnest" => {
                 for (field, _) in fields {
-                    items.push((field.clone(), self.field(value.clone(), &Name { text: field.clone(), quote: ast::Quote::None, span: call.span })?));
+                    items.push((
+                        field.clone(),
+                        self.field(
+                            value.clone(),
+                            &Name { text: field.clone(), quote: ast::Quote::None, span: call.span },
+                        )?,
+                    ));
                 }
             }
-            _ => items.push(((if name == "unnest" { qualifier } else { value_name }).to_owned(), value)),
+            _ => items
+                .push(((if name == "unnest" { qualifier } else { value_name }).to_owned(), value)),
         }
         let mut relation = block.relation;
         for (index, (name, (value, shape))) in items.into_iter().enumerate() {
@@ -214,19 +319,33 @@ impl<'a> Binder<'a> {
     }
 
     /// Copies each of the block's rows for each part of a call's argument. Gives the part's position and value.
-    pub(super) fn unnest(&mut self, block: &mut Block<'a>, call: &'a ast::Call, members: bool, pads: bool) -> Result<(Expr, Shaped)> {
+    pub(super) fn unnest(
+        &mut self,
+        block: &mut Block<'a>,
+        call: &'a ast::Call,
+        members: bool,
+        pads: bool,
+    ) -> Result<(Expr, Shaped)> {
         check_arity(call, 1..=1)?;
         let clause = std::mem::replace(&mut block.clause, Clause::Scalar("`unnest`"));
         let bound = self.shaped(block, &call.arguments[0]);
         block.clause = clause;
         let (value, shape) = bound?;
         if value.ty != Type::Json {
-            return Err(Diagnostic::error(value.span, format!("a value of type {} has no parts", value.ty)));
+            return Err(Diagnostic::error(
+                value.span,
+                format!("a value of type {} has no parts", value.ty),
+            ));
         }
         let value = self.convert(value, Type::Json, Coercion::Implicit)?;
-        let position = self.plan.add_column("position", if members { Type::Text } else { Type::Int8 });
+        let position =
+            self.plan.add_column("position", if members { Type::Text } else { Type::Int8 });
         let element = self.plan.add_column("element", Type::Json);
-        self.pipe(&mut block.relation, Op::Unnest { value, members, pads, position, element }, call.span);
+        self.pipe(
+            &mut block.relation,
+            Op::Unnest { value, members, pads, position, element },
+            call.span,
+        );
         block.relation.key.iter_mut().for_each(|key| key.push(position));
         let element = match &shape {
             Some(Shape::Array(shape)) => self.typed_part(self.plan.read(element), shape)?,

@@ -28,17 +28,31 @@ pub struct Grouping<'g> {
 }
 
 impl<'a> Binder<'a> {
-    pub(super) fn group(&mut self, block: &mut Block<'a>, mut grouping: Grouping<'_>) -> Result<()> {
-        let selects_aggregate = grouping.items.iter().any(|item| block.reads_aggregate(&item.value))
-            || block.calls.iter().any(|call| call.stage == Stage::Grouped);
+    pub(super) fn group(
+        &mut self,
+        block: &mut Block<'a>,
+        mut grouping: Grouping<'_>,
+    ) -> Result<()> {
+        let selects_aggregate =
+            grouping.items.iter().any(|item| block.reads_aggregate(&item.value))
+                || block.calls.iter().any(|call| call.stage == Stage::Grouped);
         if !selects_aggregate {
             let windows = &self.dialect.windows;
             let shape = grouping.window.as_ref().map(|spec| &spec.shape);
-            if matches!(shape, Some(Shape::Sliding { .. })) && windows.sliding == Sliding::OwnGroup && !block.aggregates.is_empty() {
+            if matches!(shape, Some(Shape::Sliding { .. }))
+                && windows.sliding == Sliding::OwnGroup
+                && !block.aggregates.is_empty()
+            {
                 return self.ask_whether_held(block, grouping);
             }
-            let has_one_meaning = matches!(shape, Some(Shape::Sliding { .. } | Shape::Count { .. } | Shape::State { .. })) && windows.ungrouped == Ungrouped::Refused;
-            if block.keys.is_empty() && block.bounds.is_some() && (windows.ungrouped == Ungrouped::FirstRow || has_one_meaning) {
+            let has_one_meaning = matches!(
+                shape,
+                Some(Shape::Sliding { .. } | Shape::Count { .. } | Shape::State { .. })
+            ) && windows.ungrouped == Ungrouped::Refused;
+            if block.keys.is_empty()
+                && block.bounds.is_some()
+                && (windows.ungrouped == Ungrouped::FirstRow || has_one_meaning)
+            {
                 return self.emit_rows(block, grouping);
             }
         }
@@ -48,15 +62,36 @@ impl<'a> Binder<'a> {
         let partition: Vec<_> = keys.iter().map(|&key| self.plan.read(key)).collect();
         let relation = &mut block.relation;
         match (window, block.bounds) {
-            (Some(spec), Some(bounds)) if spec.partition.as_ref().is_none_or(|own| block.keys.iter().all(|key| own.contains(key))) => {
+            (Some(spec), Some(bounds))
+                if spec
+                    .partition
+                    .as_ref()
+                    .is_none_or(|own| block.keys.iter().all(|key| own.contains(key))) =>
+            {
                 let has_contents = contents.map(|contents| {
-                    folds.iter_mut().for_each(|(_, fold)| *fold = fold.clone().only_if(contents.clone()));
-                    self.share_fold(&mut folds, "count", Aggregate::row_count().only_if(contents), Type::Int8).compare(Comparison::Greater, Expr::bigint(0))
+                    folds
+                        .iter_mut()
+                        .for_each(|(_, fold)| *fold = fold.clone().only_if(contents.clone()));
+                    self.share_fold(
+                        &mut folds,
+                        "count",
+                        Aggregate::row_count().only_if(contents),
+                        Type::Int8,
+                    )
+                    .compare(Comparison::Greater, Expr::bigint(0))
                 });
                 let partition = spec.partition.clone().unwrap_or(partition);
-                let time = self.place_window(relation, spec, partition, Summary::Aggregates(folds), bounds)?;
+                let time = self.place_window(
+                    relation,
+                    spec,
+                    partition,
+                    Summary::Aggregates(folds),
+                    bounds,
+                )?;
                 self.after_window(relation, time);
-                has_contents.into_iter().for_each(|has_contents| self.filter(relation, has_contents));
+                has_contents
+                    .into_iter()
+                    .for_each(|has_contents| self.filter(relation, has_contents));
             }
             (Some(spec), Some(bounds)) => {
                 self.replay_window(relation, spec, bounds)?;
@@ -70,32 +105,61 @@ impl<'a> Binder<'a> {
     }
 
     /// Computes the keys, and rewrites what comes after grouping to read only them and the aggregates.
-    fn replace_keys(&mut self, block: &mut Block<'a>, grouping: &mut Grouping<'_>) -> Result<Vec<ColumnId>> {
+    fn replace_keys(
+        &mut self,
+        block: &mut Block<'a>,
+        grouping: &mut Grouping<'_>,
+    ) -> Result<Vec<ColumnId>> {
         let mut keys = Vec::new();
         for key in block.keys.clone() {
             let name = if let ExprKind::Member { name, .. } = &key.kind { name } else { "key" };
             keys.push(self.compute(&mut block.relation, name, key.clone()));
         }
         // One bound of a window gives the other.
-        let named = block.relation.windows.as_ref().and_then(|windows| windows.named).filter(|named| named.iter().any(|bound| keys.contains(bound)));
-        let implied: Vec<_> = named.into_iter().flatten().filter(|bound| !keys.contains(bound)).collect();
+        let named = block
+            .relation
+            .windows
+            .as_ref()
+            .and_then(|windows| windows.named)
+            .filter(|named| named.iter().any(|bound| keys.contains(bound)));
+        let implied: Vec<_> =
+            named.into_iter().flatten().filter(|bound| !keys.contains(bound)).collect();
         keys.extend(implied);
         let Block { aggregates, calls, overs, keys: written, bounds, .. } = block;
-        let mut allowed: Vec<_> = keys.iter().copied().chain(aggregates.iter().map(|(column, _)| *column)).chain(bounds.iter().flatten().copied()).collect();
-        allowed.extend(calls.iter().flat_map(|call| call.op.outputs()).chain(overs.iter().flat_map(|over| over.outputs())));
+        let mut allowed: Vec<_> = keys
+            .iter()
+            .copied()
+            .chain(aggregates.iter().map(|(column, _)| *column))
+            .chain(bounds.iter().flatten().copied())
+            .collect();
+        allowed.extend(
+            calls
+                .iter()
+                .flat_map(|call| call.op.outputs())
+                .chain(overs.iter().flat_map(|over| over.outputs())),
+        );
         let is_grouped = |expr: &Expr| expr.columns().iter().all(|column| allowed.contains(column));
-        let use_keys = |binder: &Self, expr: &mut Expr| expr.replace(&mut |part| Some(binder.plan.read(keys[written.iter().position(|key| key == part)?])));
+        let use_keys = |binder: &Self, expr: &mut Expr| {
+            expr.replace(&mut |part| {
+                Some(binder.plan.read(keys[written.iter().position(|key| key == part)?]))
+            })
+        };
         if self.dialect.windows.ungrouped == Ungrouped::KeysInstead {
             grouping.items.iter_mut().for_each(|item| use_keys(self, &mut item.value));
             grouping.items.retain(|item| is_grouped(&item.value));
         }
-        let later = calls.iter_mut().flat_map(|call| call.op.exprs_mut()).chain(overs.iter_mut().flat_map(|over| over.exprs_mut()));
-        let exprs = grouping.items.iter_mut().map(|item| &mut item.value).chain(grouping.having.as_mut());
+        let later = calls
+            .iter_mut()
+            .flat_map(|call| call.op.exprs_mut())
+            .chain(overs.iter_mut().flat_map(|over| over.exprs_mut()));
+        let exprs =
+            grouping.items.iter_mut().map(|item| &mut item.value).chain(grouping.having.as_mut());
         for expr in exprs.chain(grouping.others.iter_mut().map(|expr| &mut **expr)).chain(later) {
             use_keys(self, expr);
             expr.replace(&mut |part| {
                 let is_field = matches!(part.kind, ExprKind::Column(_) | ExprKind::Member { .. });
-                (is_field && !is_grouped(part)).then(|| self.ungrouped(part, aggregates, grouping.span))
+                (is_field && !is_grouped(part))
+                    .then(|| self.ungrouped(part, aggregates, grouping.span))
             });
         }
         Ok(keys)
@@ -103,13 +167,21 @@ impl<'a> Binder<'a> {
 
     fn ungrouped(&mut self, column: &Expr, folds: &mut Folds, select: Span) -> Expr {
         if self.dialect.windows.ungrouped == Ungrouped::FirstRow {
-            return self.share_fold(folds, "first", Aggregate::new(Fold::First, vec![column.clone()]), column.ty);
+            return self.share_fold(
+                folds,
+                "first",
+                Aggregate::new(Fold::First, vec![column.clone()]),
+                column.ty,
+            );
         }
         let (span, name) = match (column.span == Span::default(), column.as_column()) {
             (true, Some(column)) => (select, self.plan[column].name.clone()),
             _ => (column.span, self.excerpt(column.span)),
         };
-        self.report(Diagnostic::error(span, format!("`{name}` is neither grouped nor aggregated")).help(format!("add it to `GROUP BY`, or use an aggregate such as `max({name})`")));
+        self.report(
+            Diagnostic::error(span, format!("`{name}` is neither grouped nor aggregated"))
+                .help(format!("add it to `GROUP BY`, or use an aggregate such as `max({name})`")),
+        );
         Expr::null(column.ty)
     }
 
@@ -120,7 +192,11 @@ impl<'a> Binder<'a> {
 
     /// A sliding window with an aggregate only in `HAVING` gives the triggering row, once for each spell.
     fn ask_whether_held(&mut self, block: &mut Block<'a>, grouping: Grouping<'_>) -> Result<()> {
-        let Some((spec @ Spec { shape: Shape::Sliding { back, ahead, .. }, .. }, bounds)) = grouping.window.zip(block.bounds) else { return Ok(()) };
+        let Some((spec @ Spec { shape: Shape::Sliding { back, ahead, .. }, .. }, bounds)) =
+            grouping.window.zip(block.bounds)
+        else {
+            return Ok(());
+        };
         let (span, relation) = (spec.span, &mut block.relation);
         let summary = Summary::Aggregates(std::mem::take(&mut block.aggregates));
         let time = self.place_window(relation, spec, block.keys.clone(), summary, bounds)?;
@@ -128,9 +204,19 @@ impl<'a> Binder<'a> {
         grouping.having.take().into_iter().for_each(|having| self.filter(relation, having));
         // A window that only looks back holds both its ends.
         let duration = back + ahead + i64::from(ahead == 0);
-        let (is_new, timing) = (self.plan.add_column("is_new", Type::Bool), self.event_time(relation, span)?.timing);
+        let (is_new, timing) =
+            (self.plan.add_column("is_new", Type::Bool), self.event_time(relation, span)?.timing);
         let calls = vec![(is_new, AnalyticCall::Cooldown { time: timing.time, duration })];
-        self.pipe(relation, Op::Analytic(Analytic { partition: block.keys.clone(), guard: None, calls, expires: Some((timing, duration)) }), span);
+        self.pipe(
+            relation,
+            Op::Analytic(Analytic {
+                partition: block.keys.clone(),
+                guard: None,
+                calls,
+                expires: Some((timing, duration)),
+            }),
+            span,
+        );
         self.filter(relation, self.plan.read(is_new));
         Ok(())
     }
@@ -143,38 +229,97 @@ impl<'a> Binder<'a> {
         }
         grouping.contents.into_iter().for_each(|contents| self.filter(relation, contents));
         if let Some(firing) = relation.firing.filter(|_| !block.aggregates.is_empty()) {
-            let (partition, tie) = (vec![self.plan.read(firing.number)], self.tie(relation, grouping.span));
+            let (partition, tie) =
+                (vec![self.plan.read(firing.number)], self.tie(relation, grouping.span));
             let aggregates = std::mem::take(&mut block.aggregates);
-            let over = Over { partition, order: Vec::new(), tie, edges: [Edge::Unbounded; 2], reach: Default::default(), aggregates, transient: true };
+            let over = Over {
+                partition,
+                order: Vec::new(),
+                tie,
+                edges: [Edge::Unbounded; 2],
+                reach: Default::default(),
+                aggregates,
+                transient: true,
+            };
             self.pipe(relation, Op::Over(over), grouping.span);
         }
         Ok(())
     }
 
-    pub(super) fn group_firing(&mut self, relation: &mut Relation, mut keys: Vec<ColumnId>, aggregates: Folds, span: Span) {
-        keys.extend(relation.firing.iter().flat_map(|firing| [firing.number, firing.start, firing.end]));
+    pub(super) fn group_firing(
+        &mut self,
+        relation: &mut Relation,
+        mut keys: Vec<ColumnId>,
+        aggregates: Folds,
+        span: Span,
+    ) {
+        keys.extend(
+            relation.firing.iter().flat_map(|firing| [firing.number, firing.start, firing.end]),
+        );
         relation.key = None;
-        self.pipe(relation, Op::Group(Group { keys, aggregates, transient: true, by_window: false, closes: None }), span);
+        self.pipe(
+            relation,
+            Op::Group(Group { keys, aggregates, transient: true, by_window: false, closes: None }),
+            span,
+        );
     }
 
     /// Groups by keys alone. If one is a window's bound, that window may close.
-    pub(super) fn group_rows(&mut self, relation: &mut Relation, mut keys: Vec<ColumnId>, mut aggregates: Folds, span: Span) -> Result<()> {
-        let windows = relation.windows.clone().filter(|windows| windows.named.is_some_and(|named| named.iter().all(|bound| keys.contains(bound))));
+    pub(super) fn group_rows(
+        &mut self,
+        relation: &mut Relation,
+        mut keys: Vec<ColumnId>,
+        mut aggregates: Folds,
+        span: Span,
+    ) -> Result<()> {
+        let windows = relation.windows.clone().filter(|windows| {
+            windows.named.is_some_and(|named| named.iter().all(|bound| keys.contains(bound)))
+        });
         let time = keys.iter().find_map(|&key| {
             let (time, offset) = relation.find_time(&self.plan.read(key))?;
-            (time.is_window || self.reader == Reader::OnClose && time.is_declared).then_some((key, time, offset))
+            (time.is_window || self.reader == Reader::OnClose && time.is_declared)
+                .then_some((key, time, offset))
         });
-        let is_bound = |key: &ColumnId| windows.as_ref().and_then(|windows| windows.named).is_some_and(|named| named.contains(key));
-        let partition = keys.iter().filter(|key| !is_bound(key)).map(|&key| self.plan.read(key)).collect::<Vec<_>>();
-        let closing_time = windows.as_ref().map(|windows| &windows.time).or(time.as_ref().map(|(_, time, _)| time)).cloned();
+        let is_bound = |key: &ColumnId| {
+            windows
+                .as_ref()
+                .and_then(|windows| windows.named)
+                .is_some_and(|named| named.contains(key))
+        };
+        let partition = keys
+            .iter()
+            .filter(|key| !is_bound(key))
+            .map(|&key| self.plan.read(key))
+            .collect::<Vec<_>>();
+        let closing_time = windows
+            .as_ref()
+            .map(|windows| &windows.time)
+            .or(time.as_ref().map(|(_, time, _)| time))
+            .cloned();
         if let Some(closing_time) = closing_time.filter(|_| self.waits(relation)) {
             let closing_time = self.hold_if_changing(relation, closing_time, span)?;
             let closed = match windows {
-                Some(windows) => self.close_windows(relation, &super::relation::FixedWindows { time: closing_time, ..windows }, partition, Summary::Aggregates(aggregates), span)?,
+                Some(windows) => self.close_windows(
+                    relation,
+                    &super::relation::FixedWindows { time: closing_time, ..windows },
+                    partition,
+                    Summary::Aggregates(aggregates),
+                    span,
+                )?,
                 None => {
                     let snapshots = self.snapshots(relation, closing_time.clone());
-                    self.close_windows(relation, &snapshots, partition, Summary::Aggregates(aggregates), span)?;
-                    TimeColumn { windows: closing_time.windows + 1, is_window: true, ..closing_time }
+                    self.close_windows(
+                        relation,
+                        &snapshots,
+                        partition,
+                        Summary::Aggregates(aggregates),
+                        span,
+                    )?;
+                    TimeColumn {
+                        windows: closing_time.windows + 1,
+                        is_window: true,
+                        ..closing_time
+                    }
                 }
             };
             self.after_window(relation, closed);
@@ -183,14 +328,29 @@ impl<'a> Binder<'a> {
         if self.is_changing(relation) {
             self.order_by_arrival(relation, &mut aggregates, span);
         }
-        let closes = windows.as_ref().filter(|windows| windows.time.is_declared && self.plan[relation.node].from_stream && !self.is_changing(relation));
-        let closes = closes.map(|windows| Timing { time: windows.end, clock: windows.time.timing.clock.clone() });
+        let closes = windows.as_ref().filter(|windows| {
+            windows.time.is_declared
+                && self.plan[relation.node].from_stream
+                && !self.is_changing(relation)
+        });
+        let closes = closes
+            .map(|windows| Timing { time: windows.end, clock: windows.time.timing.clock.clone() });
         relation.key = Some(keys.clone());
-        relation.times = windows.as_ref().map(|windows| self.window_end_time(windows)).transpose()?.or(time.map(|(_, time, _)| time)).into_iter().collect();
+        relation.times = windows
+            .as_ref()
+            .map(|windows| self.window_end_time(windows))
+            .transpose()?
+            .or(time.map(|(_, time, _)| time))
+            .into_iter()
+            .collect();
         keys.extend(relation.times.iter().map(|time| time.timing.time));
         let by_window = !relation.times.is_empty();
         relation.windows = None;
-        self.pipe(relation, Op::Group(Group { keys, aggregates, transient: false, by_window, closes }), span);
+        self.pipe(
+            relation,
+            Op::Group(Group { keys, aggregates, transient: false, by_window, closes }),
+            span,
+        );
         if let Some(time) = relation.times.pop() {
             self.relay_time(relation, time);
         }
@@ -213,24 +373,40 @@ impl<'a> Binder<'a> {
     }
 
     /// Holds rows until the watermark has passed them, and gives their time from then on.
-    pub(super) fn hold(&mut self, relation: &mut Relation, time: TimeColumn, span: Span) -> TimeColumn {
+    pub(super) fn hold(
+        &mut self,
+        relation: &mut Relation,
+        time: TimeColumn,
+        span: Span,
+    ) -> TimeColumn {
         self.pipe(relation, Op::Hold(time.timing.clone()), span);
         self.relay_time(relation, TimeColumn { in_order: true, ..time });
         relation.is_final = true;
         relation.times[0].clone()
     }
 
-    fn hold_if_changing(&mut self, relation: &mut Relation, time: TimeColumn, span: Span) -> Result<TimeColumn> {
+    fn hold_if_changing(
+        &mut self,
+        relation: &mut Relation,
+        time: TimeColumn,
+        span: Span,
+    ) -> Result<TimeColumn> {
         self.require_watermark(relation, &time, span)?;
         Ok(if self.is_changing(relation) { self.hold(relation, time, span) } else { time })
     }
 
     /// A table never ends, so only a declared watermark can close its windows.
-    pub(super) fn require_watermark(&self, relation: &Relation, time: &TimeColumn, span: Span) -> Result<()> {
+    pub(super) fn require_watermark(
+        &self,
+        relation: &Relation,
+        time: &TimeColumn,
+        span: Span,
+    ) -> Result<()> {
         if time.is_declared || self.plan[relation.node].from_stream {
             return Ok(());
         }
-        Err(Diagnostic::error(span, "nothing would ever close these windows").help("declare `WATERMARK FOR` on the time column"))
+        Err(Diagnostic::error(span, "nothing would ever close these windows")
+            .help("declare `WATERMARK FOR` on the time column"))
     }
 
     /// The order of rows that nothing else orders: that of their keys, or of arrival.
@@ -238,6 +414,11 @@ impl<'a> Binder<'a> {
         if relation.key.is_none() && !self.is_changing(relation) {
             relation.key = Some(self.number_rows(relation, Vec::new(), span).columns());
         }
-        relation.key.iter().flatten().map(|&column| SortKey::ascending(self.plan.read(column))).collect()
+        relation
+            .key
+            .iter()
+            .flatten()
+            .map(|&column| SortKey::ascending(self.plan.read(column)))
+            .collect()
     }
 }

@@ -9,7 +9,9 @@ use super::join_method::Request;
 use super::relation::{Named, Relation};
 use super::{Binder, analytic};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::parse::ast::{self, Comparison, ExprKind as Ast, FactorSource, From, JoinConstraint, JoinKind, Name};
+use crate::parse::ast::{
+    self, Comparison, ExprKind as Ast, FactorSource, From, JoinConstraint, JoinKind, Name,
+};
 use crate::plan::{Expr, ExprKind};
 use crate::types::{Shape, Type};
 
@@ -32,108 +34,216 @@ fn factors(from: &From) -> Vec<&ast::Factor> {
 /// Whether a join says for itself how near in time its rows must be.
 fn is_bounded_in_time(join: &ast::Join) -> bool {
     let JoinConstraint::On(condition) = &join.constraint else { return join.asof };
-    join.asof || condition.has(&mut |part| match &part.kind {
-        Ast::Call(call) => call.name.text.eq_ignore_ascii_case("datediff"),
-        kind => matches!(kind, Ast::Cast { to: Shape::Plain(Type::Interval), .. }),
-    })
+    join.asof
+        || condition.has(&mut |part| match &part.kind {
+            Ast::Call(call) => call.name.text.eq_ignore_ascii_case("datediff"),
+            kind => matches!(kind, Ast::Cast { to: Shape::Plain(Type::Interval), .. }),
+        })
 }
 
 impl<'a> Binder<'a> {
     pub(super) fn pushable_filter(&self, select: &'a ast::Select) -> Vec<&'a ast::Expr> {
-        let is_stateful = |expr: &ast::Expr| expr.has(&mut |part| matches!(&part.kind, Ast::Call(call) if analytic::is_analytic(&call.name.text.to_lowercase(), call)));
-        let items = select.items.iter().filter_map(|item| if let ast::SelectItem::Expr { expr, .. } = item { Some(expr) } else { None });
+        let is_stateful = |expr: &ast::Expr| {
+            expr.has(&mut |part| matches!(&part.kind, Ast::Call(call) if analytic::is_analytic(&call.name.text.to_lowercase(), call)))
+        };
+        let items = select.items.iter().filter_map(|item| {
+            if let ast::SelectItem::Expr { expr, .. } = item { Some(expr) } else { None }
+        });
         // Analytic functions must see the rows that `WHERE` drops.
-        let Some(filter) = select.filter.as_ref().filter(|filter| !items.chain([*filter]).any(is_stateful)) else { return Vec::new() };
-        let conjuncts = if let Ast::And(conjuncts) = &filter.kind { &conjuncts[..] } else { std::slice::from_ref(filter) };
-        conjuncts.iter().filter(|conjunct| matches!(conjunct.kind, Ast::Compare(..) | Ast::Between { .. })).collect()
+        let Some(filter) =
+            select.filter.as_ref().filter(|filter| !items.chain([*filter]).any(is_stateful))
+        else {
+            return Vec::new();
+        };
+        let conjuncts = if let Ast::And(conjuncts) = &filter.kind {
+            &conjuncts[..]
+        } else {
+            std::slice::from_ref(filter)
+        };
+        conjuncts
+            .iter()
+            .filter(|conjunct| matches!(conjunct.kind, Ast::Compare(..) | Ast::Between { .. }))
+            .collect()
     }
 
     /// If a `FROM` joins several streams, puts them all through `window`, so that each firing's rows are joined.
-    pub(super) fn window_before_join(&mut self, from: &'a From, window: &'a ast::Call, around: &mut Surroundings<'a>) -> Result<()> {
-        if !matches!(from, From::Join(join) if !is_bounded_in_time(join)) || self.dialect.relations.tables_are_inputs {
+    pub(super) fn window_before_join(
+        &mut self,
+        from: &'a From,
+        window: &'a ast::Call,
+        around: &mut Surroundings<'a>,
+    ) -> Result<()> {
+        if !matches!(from, From::Join(join) if !is_bounded_in_time(join))
+            || self.dialect.relations.tables_are_inputs
+        {
             return Ok(());
         }
         let mut streams = Vec::new();
         for factor in factors(from).into_iter().filter(|factor| !is_unnester(factor)) {
             let relation = self.factor(factor, around.options, false)?;
-            streams.extend((relation.reads_stream && !self.is_changing(&relation)).then(|| (factor.span, relation.clone())));
+            streams.extend(
+                (relation.reads_stream && !self.is_changing(&relation))
+                    .then(|| (factor.span, relation.clone())),
+            );
             around.bound.insert(factor.span, relation);
         }
         if streams.len() < 2 {
             return Ok(());
         }
-        let all: Vec<_> = streams.iter().enumerate().flat_map(|(side, (_, stream))| stream.columns.iter().map(move |named| (side, named.clone()))).collect();
+        let all: Vec<_> = streams
+            .iter()
+            .enumerate()
+            .flat_map(|(side, (_, stream))| {
+                stream.columns.iter().map(move |named| (side, named.clone()))
+            })
+            .collect();
         let branch = |(side, (_, stream)): (usize, &(Span, Relation))| {
-            let value = |(own, named): &(usize, Named)| if *own == side { self.plan.read(named.column) } else { Expr::null(self.plan[named.column].ty) };
+            let value = |(own, named): &(usize, Named)| {
+                if *own == side {
+                    self.plan.read(named.column)
+                } else {
+                    Expr::null(self.plan[named.column].ty)
+                }
+            };
             (stream.clone(), all.iter().map(value).chain([Expr::bigint(side as i64)]).collect())
         };
-        let names: Vec<_> = all.iter().map(|(_, named)| named.name.clone()).chain(["side".to_owned()]).collect();
-        let (mut merged, columns) = self.union(streams.iter().enumerate().map(branch).collect(), &names, window.span)?;
-        merged.columns = all.iter().zip(&columns).map(|((_, named), &column)| Named { column, ..named.clone() }).collect();
+        let names: Vec<_> =
+            all.iter().map(|(_, named)| named.name.clone()).chain(["side".to_owned()]).collect();
+        let (mut merged, columns) =
+            self.union(streams.iter().enumerate().map(branch).collect(), &names, window.span)?;
+        merged.columns = all
+            .iter()
+            .zip(&columns)
+            .map(|((_, named), &column)| Named { column, ..named.clone() })
+            .collect();
         let mut block = Block::new(merged, Clause::Scalar("the window of a join"));
         let mut spec = self.window_spec(&mut block, window)?;
         self.filter(&mut block.relation, Expr::all(spec.filter.take()));
-        let bounds = ["window_start", "window_end"].map(|name| self.plan.add_column(name, Type::Int8));
+        let bounds =
+            ["window_start", "window_end"].map(|name| self.plan.add_column(name, Type::Int8));
         self.replay_window(&mut block.relation, spec, bounds)?;
         for (side, (span, _)) in streams.into_iter().enumerate() {
             let mut stream = block.relation.clone();
-            stream.columns = all.iter().zip(stream.columns).filter(|((own, _), _)| *own == side).map(|(_, named)| named).collect();
-            self.filter(&mut stream, self.plan.read(columns[all.len()]).compare(Comparison::Equal, Expr::bigint(side as i64)));
+            stream.columns = all
+                .iter()
+                .zip(stream.columns)
+                .filter(|((own, _), _)| *own == side)
+                .map(|(_, named)| named)
+                .collect();
+            self.filter(
+                &mut stream,
+                self.plan
+                    .read(columns[all.len()])
+                    .compare(Comparison::Equal, Expr::bigint(side as i64)),
+            );
             around.bound.insert(span, stream);
         }
         Ok(())
     }
 
-    pub(super) fn join(&mut self, join: &'a ast::Join, around: &mut Surroundings<'a>) -> Result<Relation> {
-        let filter = if matches!(join.kind, JoinKind::Inner | JoinKind::Left) { around.filter.clone() } else { std::mem::take(&mut around.filter) };
+    pub(super) fn join(
+        &mut self,
+        join: &'a ast::Join,
+        around: &mut Surroundings<'a>,
+    ) -> Result<Relation> {
+        let filter = if matches!(join.kind, JoinKind::Inner | JoinKind::Left) {
+            around.filter.clone()
+        } else {
+            std::mem::take(&mut around.filter)
+        };
         let left = self.from(&join.left, around)?;
         around.filter.clear();
         let factor = if let From::Factor(factor) = &join.right { Some(&**factor) } else { None };
         let right = match factor {
             Some(factor) if is_unnester(factor) => return self.join_parts(left, factor, join),
-            Some(factor) if !around.bound.contains_key(&factor.span) => {
-                self.factor(factor, &[], self.dialect.relations.tables_are_inputs && !is_bounded_in_time(join))?
-            }
+            Some(factor) if !around.bound.contains_key(&factor.span) => self.factor(
+                factor,
+                &[],
+                self.dialect.relations.tables_are_inputs && !is_bounded_in_time(join),
+            )?,
             _ => self.from(&join.right, around)?,
         };
-        let has_qualifier = |named: &&Named| named.qualifier.is_some() && left.columns.iter().any(|other| other.qualifier == named.qualifier);
-        if let Some(Named { qualifier: Some(name), .. }) = right.columns.iter().find(has_qualifier) {
-            return Err(Diagnostic::error(join.span, format!("`{name}` is on both sides of this join")).help("give one of them an alias"));
+        let has_qualifier = |named: &&Named| {
+            named.qualifier.is_some()
+                && left.columns.iter().any(|other| other.qualifier == named.qualifier)
+        };
+        if let Some(Named { qualifier: Some(name), .. }) = right.columns.iter().find(has_qualifier)
+        {
+            return Err(Diagnostic::error(
+                join.span,
+                format!("`{name}` is on both sides of this join"),
+            )
+            .help("give one of them an alias"));
         }
         let first = self.plan.columns.len();
         let (left, middle) = (self.renamed(left, join.span), self.plan.columns.len());
-        let sides = Sides { relations: [left, self.renamed(right, join.span)], ids: [first..middle, middle..self.plan.columns.len()] };
+        let sides = Sides {
+            relations: [left, self.renamed(right, join.span)],
+            ids: [first..middle, middle..self.plan.columns.len()],
+        };
         let [left, right] = &sides.relations;
-        let mut block = Block::new(left.derived(left.node, [&left.columns[..], &right.columns].concat()), Clause::On);
+        let mut block = Block::new(
+            left.derived(left.node, [&left.columns[..], &right.columns].concat()),
+            Clause::On,
+        );
         block.relation.source_times = [&left.source_times[..], &right.source_times].concat();
         let (mut conditions, shared) = self.join_constraint(&mut block, join, &sides)?;
         if join.kind == JoinKind::Inner && !join.asof {
-            conditions.extend(filter.into_iter().filter_map(|conjunct| self.as_join_condition(&mut block, conjunct, &sides)));
+            conditions.extend(
+                filter
+                    .into_iter()
+                    .filter_map(|conjunct| self.as_join_condition(&mut block, conjunct, &sides)),
+            );
         }
         let request = Request {
-            pads: [matches!(join.kind, JoinKind::Left | JoinKind::Full), matches!(join.kind, JoinKind::Right | JoinKind::Full)],
+            pads: [
+                matches!(join.kind, JoinKind::Left | JoinKind::Full),
+                matches!(join.kind, JoinKind::Right | JoinKind::Full),
+            ],
             is_asof: join.asof,
-            is_temporal: factor.map(|factor| self.is_as_of_now(factor)).transpose()?.unwrap_or(false),
+            is_temporal: factor
+                .map(|factor| self.is_as_of_now(factor))
+                .transpose()?
+                .unwrap_or(false),
             names: [&join.left, &join.right].map(|side| match side {
-                From::Factor(factor) => if let FactorSource::Named(name) = &factor.source { Some(name.text.clone()) } else { None },
+                From::Factor(factor) => {
+                    if let FactorSource::Named(name) = &factor.source {
+                        Some(name.text.clone())
+                    } else {
+                        None
+                    }
+                }
                 From::Join(_) => None,
             }),
             span: join.span,
         };
         let mut relation = self.plan_join(sides, Expr::all(conditions), request)?;
-        (relation.columns, relation.source_times) = (block.relation.columns, block.relation.source_times);
+        (relation.columns, relation.source_times) =
+            (block.relation.columns, block.relation.source_times);
         self.merge_shared_columns(&mut relation, shared, join.kind)?;
         Ok(relation)
     }
 
     /// A join with `unnest` or one of its kin.
-    fn join_parts(&mut self, left: Relation, factor: &'a ast::Factor, join: &'a ast::Join) -> Result<Relation> {
-        let mut block = Block::new(self.apply(left, factor, join.kind == JoinKind::Left)?, Clause::On);
-        let condition = if let JoinConstraint::On(condition) = &join.constraint { self.condition(&mut block, condition) } else { Expr::bool(true) };
+    fn join_parts(
+        &mut self,
+        left: Relation,
+        factor: &'a ast::Factor,
+        join: &'a ast::Join,
+    ) -> Result<Relation> {
+        let mut block =
+            Block::new(self.apply(left, factor, join.kind == JoinKind::Left)?, Clause::On);
+        let condition = if let JoinConstraint::On(condition) = &join.constraint {
+            self.condition(&mut block, condition)
+        } else {
+            Expr::bool(true)
+        };
         let is_supported = matches!(join.constraint, JoinConstraint::None | JoinConstraint::On(_))
-            && (join.kind == JoinKind::Inner || join.kind == JoinKind::Left && condition == Expr::bool(true));
+            && (join.kind == JoinKind::Inner
+                || join.kind == JoinKind::Left && condition == Expr::bool(true));
         if !is_supported {
-            return Err(Diagnostic::unsupported(join.span, "this kind of join with a function").help("use `CROSS JOIN`, or `LEFT JOIN ... ON true`"));
+            return Err(Diagnostic::unsupported(join.span, "this kind of join with a function")
+                .help("use `CROSS JOIN`, or `LEFT JOIN ... ON true`"));
         }
         self.filter(&mut block.relation, condition);
         Ok(block.relation)
@@ -142,34 +252,65 @@ impl<'a> Binder<'a> {
     fn is_as_of_now(&self, factor: &ast::Factor) -> Result<bool> {
         match factor.as_of.as_ref().map(|time| (&time.kind, time.span)) {
             None => Ok(false),
-            Some((Ast::Call(call), _)) if ["proctime", "now"].contains(&call.name.text.to_lowercase().as_str()) => Ok(true),
-            Some((_, span)) => Err(Diagnostic::unsupported(span, "a table as of any time but `PROCTIME()`").help("to match by event time, use an `ASOF JOIN`")),
+            Some((Ast::Call(call), _))
+                if ["proctime", "now"].contains(&call.name.text.to_lowercase().as_str()) =>
+            {
+                Ok(true)
+            }
+            Some((_, span)) => {
+                Err(Diagnostic::unsupported(span, "a table as of any time but `PROCTIME()`")
+                    .help("to match by event time, use an `ASOF JOIN`"))
+            }
         }
     }
 
     /// The conditions that a join states, and the pairs of columns that `USING` or `NATURAL` makes one.
-    fn join_constraint(&mut self, block: &mut Block<'a>, join: &'a ast::Join, sides: &Sides) -> Result<(Vec<Expr>, Vec<(Name, [Expr; 2])>)> {
-        let [left, right] = sides.relations.clone().map(|relation| Block::new(relation, Clause::On));
+    fn join_constraint(
+        &mut self,
+        block: &mut Block<'a>,
+        join: &'a ast::Join,
+        sides: &Sides,
+    ) -> Result<(Vec<Expr>, Vec<(Name, [Expr; 2])>)> {
+        let [left, right] =
+            sides.relations.clone().map(|relation| Block::new(relation, Clause::On));
         let names = match &join.constraint {
             JoinConstraint::None => Vec::new(),
-            JoinConstraint::On(condition) => return Ok((vec![self.condition(block, condition)], Vec::new())),
+            JoinConstraint::On(condition) => {
+                return Ok((vec![self.condition(block, condition)], Vec::new()));
+            }
             JoinConstraint::Using(names) => names.clone(),
             JoinConstraint::Natural if block.relation.columns.iter().any(Named::is_open) => {
-                return Err(Diagnostic::error(join.span, "a natural join needs declared columns on both sides").help("name the columns with `USING`"));
+                return Err(Diagnostic::error(
+                    join.span,
+                    "a natural join needs declared columns on both sides",
+                )
+                .help("name the columns with `USING`"));
             }
             JoinConstraint::Natural => {
                 let names = left.relation.columns.iter().filter(|named| !named.needs_qualifier);
-                let names = names.map(|named| Name { text: named.name.clone(), quote: ast::Quote::None, span: join.span });
-                names.filter(|name| matches!(self.column(&right, None, name), Ok(Some(_)) | Err(_))).collect()
+                let names = names.map(|named| Name {
+                    text: named.name.clone(),
+                    quote: ast::Quote::None,
+                    span: join.span,
+                });
+                names
+                    .filter(|name| matches!(self.column(&right, None, name), Ok(Some(_)) | Err(_)))
+                    .collect()
             }
         };
         let (mut conditions, mut shared) = (Vec::new(), Vec::new());
         for name in names {
             let value = |side, which| {
-                let missing = || Diagnostic::error(name.span, format!("the {which} side of this join has no column `{}`", name.text));
+                let missing = || {
+                    Diagnostic::error(
+                        name.span,
+                        format!("the {which} side of this join has no column `{}`", name.text),
+                    )
+                };
                 Ok(self.column(side, None, &name)?.ok_or_else(missing)?.0)
             };
-            let values = self.comparable([value(&left, "left")?, value(&right, "right")?], name.span)?;
+            let values =
+                self.comparable([value(&left, "left")?, value(&right, "right")?], name.span)?;
             conditions.push(values[0].clone().compare(Comparison::Equal, values[1].clone()));
             shared.push((name, values));
         }
@@ -177,31 +318,51 @@ impl<'a> Binder<'a> {
     }
 
     /// A conjunct of `WHERE`, if it surely compares the two sides.
-    fn as_join_condition(&mut self, block: &mut Block<'a>, conjunct: &'a ast::Expr, sides: &Sides) -> Option<Expr> {
+    fn as_join_condition(
+        &mut self,
+        block: &mut Block<'a>,
+        conjunct: &'a ast::Expr,
+        sides: &Sides,
+    ) -> Option<Expr> {
         let reported = self.diagnostics.len();
         let condition = self.condition(block, conjunct);
         let has_failed = self.diagnostics.drain(reported..).count() > 0;
         // An unqualified name could be an alias, or a field of a relation joined later.
         let mut names = 0_i32;
         conjunct.has(&mut |part| {
-            names += i32::from(matches!(part.kind, Ast::Name(_))) - i32::from(self.qualifier(block, part).is_some());
+            names += i32::from(matches!(part.kind, Ast::Name(_)))
+                - i32::from(self.qualifier(block, part).is_some());
             false
         });
-        let is_certain = names == 0 || !condition.has(&mut |part| matches!(part.kind, ExprKind::Member { .. }));
-        let reads = |side: usize| condition.columns().iter().any(|column| sides.ids[side].contains(&column.0));
-        (!has_failed && is_certain && reads(0) && reads(1) && !condition.is_volatile()).then_some(condition)
+        let is_certain =
+            names == 0 || !condition.has(&mut |part| matches!(part.kind, ExprKind::Member { .. }));
+        let reads = |side: usize| {
+            condition.columns().iter().any(|column| sides.ids[side].contains(&column.0))
+        };
+        (!has_failed && is_certain && reads(0) && reads(1) && !condition.is_volatile())
+            .then_some(condition)
     }
 
-    fn merge_shared_columns(&mut self, relation: &mut Relation, shared: Vec<(Name, [Expr; 2])>, kind: JoinKind) -> Result<()> {
+    fn merge_shared_columns(
+        &mut self,
+        relation: &mut Relation,
+        shared: Vec<(Name, [Expr; 2])>,
+        kind: JoinKind,
+    ) -> Result<()> {
         let mut merged = Vec::new();
         for (name, [left, right]) in shared {
-            relation.columns.iter_mut().filter(|named| self.refers_to(&name, &named.name)).for_each(|named| named.needs_qualifier = true);
+            relation
+                .columns
+                .iter_mut()
+                .filter(|named| self.refers_to(&name, &named.name))
+                .for_each(|named| named.needs_qualifier = true);
             let value = match kind {
                 JoinKind::Inner | JoinKind::Left => left,
                 JoinKind::Right => right,
                 JoinKind::Full => left.or_else(right),
             };
-            merged.push(Named::new(self.spelling(&name), self.compute(relation, &name.text, value)));
+            merged
+                .push(Named::new(self.spelling(&name), self.compute(relation, &name.text, value)));
         }
         relation.columns.splice(..0, merged);
         Ok(())

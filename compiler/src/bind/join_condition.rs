@@ -42,11 +42,17 @@ impl Sides {
     /// The one side whose columns an expression reads.
     pub fn of(&self, expr: &Expr) -> Option<usize> {
         let columns = expr.columns();
-        (0..2).find(|&side| !columns.is_empty() && columns.iter().all(|column| self.ids[side].contains(&column.0)))
+        (0..2).find(|&side| {
+            !columns.is_empty() && columns.iter().all(|column| self.ids[side].contains(&column.0))
+        })
     }
 
     /// A comparison between the sides, with the left one's value first.
-    pub fn orient(&self, comparison: Comparison, [first, second]: &[Expr; 2]) -> Option<(Comparison, [Expr; 2])> {
+    pub fn orient(
+        &self,
+        comparison: Comparison,
+        [first, second]: &[Expr; 2],
+    ) -> Option<(Comparison, [Expr; 2])> {
         match (self.of(first)?, self.of(second)?) {
             (0, 1) => Some((comparison, [first.clone(), second.clone()])),
             (1, 0) => Some((mirrored(comparison), [second.clone(), first.clone()])),
@@ -90,14 +96,21 @@ impl Condition {
 
     /// The times that are bounded both ways, with the limits.
     pub fn interval(&self) -> Option<([TimeColumn; 2], Micros, Micros, Micros)> {
-        self.bounds.iter().find_map(|bounds| Some((bounds.times.clone()?, bounds.low?, bounds.high?, bounds.slack)))
+        self.bounds.iter().find_map(|bounds| {
+            Some((bounds.times.clone()?, bounds.low?, bounds.high?, bounds.slack))
+        })
     }
 
     /// An index for each side on the best bounded pair, and every limit on those two values.
     pub fn range(&self) -> Option<Range> {
-        let is_equality = |bounds: &&Bounds| bounds.low == bounds.high && !self.equalities.is_empty();
+        let is_equality =
+            |bounds: &&Bounds| bounds.low == bounds.high && !self.equalities.is_empty();
         let useful = || self.bounds.iter().filter(|bounds| !is_equality(bounds));
-        let index = useful().find(|bounds| bounds.low.and(bounds.high).is_some()).or(useful().next())?.values.clone();
+        let index = useful()
+            .find(|bounds| bounds.low.and(bounds.high).is_some())
+            .or(useful().next())?
+            .values
+            .clone();
         let (mut low, mut high): ([Option<Expr>; 2], [Option<Expr>; 2]) = Default::default();
         for Bounds { values: [left, right], low: least, high: most, .. } in useful() {
             if *right == index[1] {
@@ -115,11 +128,18 @@ impl Condition {
 
 impl Binder<'_> {
     /// Sorts a condition's conjuncts. If `may_stamp`, timestamps that bound each other get clocks.
-    pub(super) fn analyse_condition(&mut self, sides: &mut Sides, condition: Expr, may_stamp: bool) -> Result<Condition> {
+    pub(super) fn analyse_condition(
+        &mut self,
+        sides: &mut Sides,
+        condition: Expr,
+        may_stamp: bool,
+    ) -> Result<Condition> {
         let mut analysed = Condition::default();
         for conjunct in condition.conjuncts() {
             let (compared, nulls_match) = match &conjunct.kind {
-                ExprKind::Compare(comparison, values, _) => (sides.orient(*comparison, values), false),
+                ExprKind::Compare(comparison, values, _) => {
+                    (sides.orient(*comparison, values), false)
+                }
                 ExprKind::Not(inner) => match &inner.kind {
                     ExprKind::IsDistinct(values) => (sides.orient(Comparison::Equal, values), true),
                     _ => (None, false),
@@ -127,11 +147,17 @@ impl Binder<'_> {
                 _ => (None, false),
             };
             if let Some((comparison, values)) = compared.clone().filter(|_| !nulls_match) {
-                self.bounds(sides, comparison, values, may_stamp)?.into_iter().for_each(|bounds| analysed.add(bounds));
+                self.bounds(sides, comparison, values, may_stamp)?
+                    .into_iter()
+                    .for_each(|bounds| analysed.add(bounds));
             }
-            self.datediff_bounds(sides, &conjunct, may_stamp)?.into_iter().for_each(|bounds| analysed.add(bounds));
+            self.datediff_bounds(sides, &conjunct, may_stamp)?
+                .into_iter()
+                .for_each(|bounds| analysed.add(bounds));
             match compared {
-                Some((Comparison::Equal, values)) => analysed.equalities.push(Equality { sides: self.hashable(values)?, nulls_match }),
+                Some((Comparison::Equal, values)) => analysed
+                    .equalities
+                    .push(Equality { sides: self.hashable(values)?, nulls_match }),
                 _ => analysed.rest.push(conjunct),
             }
         }
@@ -141,19 +167,28 @@ impl Binder<'_> {
     /// Two values in a form that is identical when they are equal, though one may have no type.
     fn hashable(&self, values: [Expr; 2]) -> Result<[Expr; 2]> {
         let typed = |value: &Expr| match &value.kind {
-            ExprKind::Call { name: "cast", arguments, .. } if value.ty == Type::Json => Some(arguments[0].clone()),
+            ExprKind::Call { name: "cast", arguments, .. } if value.ty == Type::Json => {
+                Some(arguments[0].clone())
+            }
             _ => None,
         };
-        let [left, right] = values.clone().map(|value| match values.iter().find_map(typed).map(|typed| typed.ty) {
-            Some(Type::Text) => typed(&value).map_or_else(|| self.convert(value, Type::Text, Coercion::Implicit), Ok),
-            Some(_) => self.numeric_if_json(value),
-            None => Ok(value),
-        });
+        let [left, right] =
+            values.clone().map(|value| match values.iter().find_map(typed).map(|typed| typed.ty) {
+                Some(Type::Text) => typed(&value)
+                    .map_or_else(|| self.convert(value, Type::Text, Coercion::Implicit), Ok),
+                Some(_) => self.numeric_if_json(value),
+                None => Ok(value),
+            });
         Ok([left?, right?])
     }
 
     /// A value as microseconds and a constant, with its time if it has a clock.
-    fn as_micros(&mut self, relation: &mut Relation, value: &Expr, may_stamp: bool) -> Result<Option<(Expr, Micros, Option<TimeColumn>)>> {
+    fn as_micros(
+        &mut self,
+        relation: &mut Relation,
+        value: &Expr,
+        may_stamp: bool,
+    ) -> Result<Option<(Expr, Micros, Option<TimeColumn>)>> {
         let (base, offset) = split_offset(value);
         let (time, offset) = match relation.find_time(value) {
             Some(found) => found,
@@ -165,16 +200,37 @@ impl Binder<'_> {
     }
 
     /// The bounds that put `right - left` from `low` to `high`, if both are times.
-    fn time_bounds(&mut self, sides: &mut Sides, values: &[Expr; 2], (low, high): (Option<Micros>, Option<Micros>), may_stamp: bool) -> Result<Option<Bounds>> {
+    fn time_bounds(
+        &mut self,
+        sides: &mut Sides,
+        values: &[Expr; 2],
+        (low, high): (Option<Micros>, Option<Micros>),
+        may_stamp: bool,
+    ) -> Result<Option<Bounds>> {
         let left = self.as_micros(&mut sides.relations[0], &values[0], may_stamp)?;
         let right = self.as_micros(&mut sides.relations[1], &values[1], may_stamp)?;
-        Ok(left.zip(right).map(|((left, left_offset, left_time), (right, right_offset, right_time))| {
-            let [low, high] = [low, high].map(|limit| Some(limit? + left_offset - right_offset));
-            Bounds { values: [left, right], times: left_time.zip(right_time).map(Into::into), low, high, slack: 0 }
-        }))
+        Ok(left.zip(right).map(
+            |((left, left_offset, left_time), (right, right_offset, right_time))| {
+                let [low, high] =
+                    [low, high].map(|limit| Some(limit? + left_offset - right_offset));
+                Bounds {
+                    values: [left, right],
+                    times: left_time.zip(right_time).map(Into::into),
+                    low,
+                    high,
+                    slack: 0,
+                }
+            },
+        ))
     }
 
-    fn bounds(&mut self, sides: &mut Sides, comparison: Comparison, values: [Expr; 2], may_stamp: bool) -> Result<Option<Bounds>> {
+    fn bounds(
+        &mut self,
+        sides: &mut Sides,
+        comparison: Comparison,
+        values: [Expr; 2],
+        may_stamp: bool,
+    ) -> Result<Option<Bounds>> {
         let (low, high) = passing(mirrored(comparison), 0);
         if low.or(high).is_none() {
             return Ok(None);
@@ -182,22 +238,52 @@ impl Binder<'_> {
         let timed = self.time_bounds(sides, &values, (low, high), may_stamp)?;
         // Values without a type are not ordered as they are compared.
         let is_indexable = values[0].ty != Type::Json && comparison != Comparison::Equal;
-        Ok(timed.or(is_indexable.then(|| Bounds { values, times: None, low: low.map(|_| 0), high: high.map(|_| 0), slack: 0 })))
+        Ok(timed.or(is_indexable.then(|| Bounds {
+            values,
+            times: None,
+            low: low.map(|_| 0),
+            high: high.map(|_| 0),
+            slack: 0,
+        })))
     }
 
     /// `DATEDIFF(unit, a, b)` compared with a constant.
-    fn datediff_bounds(&mut self, sides: &mut Sides, conjunct: &Expr, may_stamp: bool) -> Result<Option<Bounds>> {
+    fn datediff_bounds(
+        &mut self,
+        sides: &mut Sides,
+        conjunct: &Expr,
+        may_stamp: bool,
+    ) -> Result<Option<Bounds>> {
         let ExprKind::Compare(comparison, compared, _) = &conjunct.kind else { return Ok(None) };
-        let (ExprKind::Call { name: "datediff", arguments, .. }, Some(&Literal::Int(limit))) = (&compared[0].kind, compared[1].as_literal()) else { return Ok(None) };
+        let (ExprKind::Call { name: "datediff", arguments, .. }, Some(&Literal::Int(limit))) =
+            (&compared[0].kind, compared[1].as_literal())
+        else {
+            return Ok(None);
+        };
         let [unit, from, to] = &arguments[..] else { return Ok(None) };
         let unit = match unit.as_literal() {
-            Some(Literal::Unit(unit)) => unit.micros().filter(|unit| limit.unsigned_abs() < (1 << 55) / unit.unsigned_abs()),
+            Some(Literal::Unit(unit)) => {
+                unit.micros().filter(|unit| limit.unsigned_abs() < (1 << 55) / unit.unsigned_abs())
+            }
             _ => None,
         };
-        let (Some(unit), Some((order, values))) = (unit, sides.orient(Comparison::Less, &[from.clone(), to.clone()])) else { return Ok(None) };
-        let (low, high) = if order == Comparison::Less { passing(*comparison, limit) } else { passing(mirrored(*comparison), -limit) };
+        let (Some(unit), Some((order, values))) =
+            (unit, sides.orient(Comparison::Less, &[from.clone(), to.clone()]))
+        else {
+            return Ok(None);
+        };
+        let (low, high) = if order == Comparison::Less {
+            passing(*comparison, limit)
+        } else {
+            passing(mirrored(*comparison), -limit)
+        };
         let slack = unit - 1;
-        let bounds = self.time_bounds(sides, &values, (low.map(|low| low * unit - slack), high.map(|high| high * unit + slack)), may_stamp)?;
+        let bounds = self.time_bounds(
+            sides,
+            &values,
+            (low.map(|low| low * unit - slack), high.map(|high| high * unit + slack)),
+            may_stamp,
+        )?;
         Ok(bounds.map(|bounds| Bounds { slack, ..bounds }))
     }
 }

@@ -24,7 +24,12 @@ pub struct Request {
 
 fn join_timing([left, right]: &[TimeColumn; 2], late: Late) -> JoinTiming {
     let clock = left.timing.clock.clone().merge(right.timing.clock.clone());
-    JoinTiming { times: [left.timing.time, right.timing.time], clock, skew: (left.windows - right.windows).abs(), late }
+    JoinTiming {
+        times: [left.timing.time, right.timing.time],
+        clock,
+        skew: (left.windows - right.windows).abs(),
+        late,
+    }
 }
 
 impl Binder<'_> {
@@ -34,11 +39,20 @@ impl Binder<'_> {
 
     /// Whether the rows of `stream` look `table` up, and are not revised when it changes.
     fn looks_up(&self, stream: &Relation, table: &Relation) -> bool {
-        let is_stored = !self.plan[table.node].from_stream || self.reader != Reader::View && stream.reads_stream && !table.reads_stream && self.is_changing(table);
+        let is_stored = !self.plan[table.node].from_stream
+            || self.reader != Reader::View
+                && stream.reads_stream
+                && !table.reads_stream
+                && self.is_changing(table);
         self.is_stream(stream) && is_stored && !self.dialect.relations.joins_are_revised
     }
 
-    pub(super) fn plan_join(&mut self, mut sides: Sides, condition: Expr, mut request: Request) -> Result<Relation> {
+    pub(super) fn plan_join(
+        &mut self,
+        mut sides: Sides,
+        condition: Expr,
+        mut request: Request,
+    ) -> Result<Relation> {
         let [left, right] = &sides.relations;
         if !request.is_asof && !request.pads[0] && self.looks_up(right, left) {
             sides.relations.reverse();
@@ -48,50 +62,103 @@ impl Binder<'_> {
         }
         let [left, right] = &sides.relations;
         if request.is_temporal && (request.pads[1] || right.reads_stream) {
-            return Err(Diagnostic::error(request.span, "`FOR SYSTEM_TIME AS OF` needs an inner or left join with a table or materialized view"));
+            return Err(Diagnostic::error(
+                request.span,
+                "`FOR SYSTEM_TIME AS OF` needs an inner or left join with a table or materialized view",
+            ));
         }
         let is_lookup = request.is_temporal || !request.pads[1] && self.looks_up(left, right);
         let firings = left.firing.zip(right.firing);
-        let may_wait = !is_lookup && firings.is_none() && sides.relations.iter().all(|side| self.is_stream(side) && self.waits(side));
-        let condition = self.analyse_condition(&mut sides, condition, may_wait && !request.is_asof)?;
+        let may_wait = !is_lookup
+            && firings.is_none()
+            && sides.relations.iter().all(|side| self.is_stream(side) && self.waits(side));
+        let condition =
+            self.analyse_condition(&mut sides, condition, may_wait && !request.is_asof)?;
         if request.is_asof {
             return self.asof_join(sides, condition, &request, is_lookup);
         }
         if is_lookup {
-            let table = request.names[1].clone().filter(|_| !request.pads[0] && !condition.equalities.is_empty() && self.is_stream(&sides.relations[0]));
-            return Ok(self.lookup(sides, JoinMethod::Lookup { range: condition.range(), table }, condition, &request));
+            let table = request.names[1].clone().filter(|_| {
+                !request.pads[0]
+                    && !condition.equalities.is_empty()
+                    && self.is_stream(&sides.relations[0])
+            });
+            let identity = sides.relations[0]
+                .key
+                .clone()
+                .filter(|_| self.is_changing(&sides.relations[0]))
+                .unwrap_or_default();
+            return Ok(self.lookup(
+                sides,
+                JoinMethod::Lookup { range: condition.range(), table, identity },
+                condition,
+                &request,
+            ));
         }
         if let Some(firings) = firings {
             return Ok(self.join_firings(sides, condition, &request, firings.into()));
         }
         match condition.interval() {
-            Some(interval) if (0..2).all(|side| self.is_stream(&sides.relations[side]) && self.waits_for(&sides.relations[side], &interval.0[side])) => {
+            Some(interval)
+                if (0..2).all(|side| {
+                    self.is_stream(&sides.relations[side])
+                        && self.waits_for(&sides.relations[side], &interval.0[side])
+                }) =>
+            {
                 self.interval_join(sides, condition, &request, interval)
             }
             _ => Ok(self.revised_join(sides, condition, &request)),
         }
     }
 
-    fn add_join(&mut self, sides: &Sides, method: JoinMethod, condition: Condition, request: &Request) -> Relation {
+    fn add_join(
+        &mut self,
+        sides: &Sides,
+        method: JoinMethod,
+        condition: Condition,
+        request: &Request,
+    ) -> Relation {
         let [left, right] = &sides.relations;
         let covers = |side: usize| {
-            let is_equated = |column: &ColumnId| condition.equalities.iter().any(|equality| equality.sides[side].as_column() == Some(*column));
-            !request.pads[side] && sides.relations[side].key.as_ref().is_some_and(|key| key.iter().all(is_equated))
+            let is_equated = |column: &ColumnId| {
+                condition
+                    .equalities
+                    .iter()
+                    .any(|equality| equality.sides[side].as_column() == Some(*column))
+            };
+            !request.pads[side]
+                && sides.relations[side].key.as_ref().is_some_and(|key| key.iter().all(is_equated))
         };
         let key = match (&left.key, &right.key) {
             _ if covers(1) || request.is_asof => left.key.clone(),
             _ if covers(0) => right.key.clone(),
-            (left, right) => left.clone().zip(right.clone()).map(|(left, right)| [left, right].concat()),
+            (left, right) => {
+                left.clone().zip(right.clone()).map(|(left, right)| [left, right].concat())
+            }
         };
-        let join = Join { method, equalities: condition.equalities, test: Expr::all(condition.rest), pads: request.pads };
-        let mut relation = left.derived(self.add(Op::Join(join), vec![left.node, right.node], request.span), Vec::new());
+        let join = Join {
+            method,
+            equalities: condition.equalities,
+            test: Expr::all(condition.rest),
+            pads: request.pads,
+        };
+        let mut relation = left.derived(
+            self.add(Op::Join(join), vec![left.node, right.node], request.span),
+            Vec::new(),
+        );
         relation.absorb(right);
         self.age(&relation);
         Relation { key, ..relation }
     }
 
     /// A join that passes the left rows on as they come, and so keeps what is known of them.
-    fn lookup(&mut self, mut sides: Sides, method: JoinMethod, condition: Condition, request: &Request) -> Relation {
+    fn lookup(
+        &mut self,
+        mut sides: Sides,
+        method: JoinMethod,
+        condition: Condition,
+        request: &Request,
+    ) -> Relation {
         if self.plan[sides.relations[1].node].from_stream {
             // The view that is looked up must first take in this very event.
             self.pipe(&mut sides.relations[0], Op::Settle { is_final: false }, request.span);
@@ -101,29 +168,51 @@ impl Binder<'_> {
         Relation { node: joined.node, key: joined.key, ..left }
     }
 
-    fn join_firings(&mut self, sides: Sides, mut condition: Condition, request: &Request, firings: [Firing; 2]) -> Relation {
-        condition.equalities.push(Equality { sides: firings.map(|firing| self.plan.read(firing.number)), nulls_match: false });
-        let method = JoinMethod::Revised { range: condition.range(), transient: true, closes: None };
+    fn join_firings(
+        &mut self,
+        sides: Sides,
+        mut condition: Condition,
+        request: &Request,
+        firings: [Firing; 2],
+    ) -> Relation {
+        condition.equalities.push(Equality {
+            sides: firings.map(|firing| self.plan.read(firing.number)),
+            nulls_match: false,
+        });
+        let method =
+            JoinMethod::Revised { range: condition.range(), transient: true, closes: None };
         let mut relation = self.add_join(&sides, method, condition, request);
         self.pipe(&mut relation, Op::Settle { is_final: true }, request.span);
         let mut either = |name, column: fn(&Firing) -> ColumnId| {
-            let value = self.plan.read(column(&firings[0])).or_else(self.plan.read(column(&firings[1])));
+            let value =
+                self.plan.read(column(&firings[0])).or_else(self.plan.read(column(&firings[1])));
             self.compute(&mut relation, name, value)
         };
-        let firing = Firing { number: either("firing", |firing| firing.number), start: either("window_start", |firing| firing.start), end: either("window_end", |firing| firing.end) };
+        let firing = Firing {
+            number: either("firing", |firing| firing.number),
+            start: either("window_start", |firing| firing.start),
+            end: either("window_end", |firing| firing.end),
+        };
         let [mut left, _] = sides.relations;
         left.map_columns(&mut |column| if column == firings[0].end { firing.end } else { column });
         Relation { times: left.times, firing: Some(firing), is_final: true, ..relation }
     }
 
     fn revised_join(&mut self, sides: Sides, condition: Condition, request: &Request) -> Relation {
-        let is_closed = |time: &TimeColumn, side: &Relation| time.is_declared && self.plan[side.node].from_stream;
-        let closes = condition.interval().filter(|(times, ..)| times.iter().zip(&sides.relations).all(|(time, side)| is_closed(time, side)));
+        let is_closed = |time: &TimeColumn, side: &Relation| {
+            time.is_declared && self.plan[side.node].from_stream
+        };
+        let closes = condition.interval().filter(|(times, ..)| {
+            times.iter().zip(&sides.relations).all(|(time, side)| is_closed(time, side))
+        });
         let closes = closes.map(|(times, low, high, _)| {
-            let late = if times.iter().any(|time| time.is_window) { Late::Take } else { Late::Reject };
+            let late =
+                if times.iter().any(|time| time.is_window) { Late::Take } else { Late::Reject };
             JoinExpiry { timing: join_timing(&times, late), horizon: high.max(-low).max(0) + 1 }
         });
-        let timed = condition.bounds.iter().find_map(|bounds| Some((bounds.times.clone()?, [bounds.high, bounds.low.map(|low| -low)])));
+        let timed = condition.bounds.iter().find_map(|bounds| {
+            Some((bounds.times.clone()?, [bounds.high, bounds.low.map(|low| -low)]))
+        });
         let method = JoinMethod::Revised { range: condition.range(), transient: false, closes };
         let mut relation = self.add_join(&sides, method, condition, request);
         if let Some((times, reaches)) = timed {
@@ -133,65 +222,155 @@ impl Binder<'_> {
         relation
     }
 
-    fn interval_join(&mut self, sides: Sides, condition: Condition, request: &Request, (times, earliest, latest, slack): ([TimeColumn; 2], Micros, Micros, Micros)) -> Result<Relation> {
+    fn interval_join(
+        &mut self,
+        sides: Sides,
+        condition: Condition,
+        request: &Request,
+        (times, earliest, latest, slack): ([TimeColumn; 2], Micros, Micros, Micros),
+    ) -> Result<Relation> {
         // A window that is still open takes a row that is behind the watermark, and then so must the join with it.
-        let timing = join_timing(&times, if times[0].is_window != times[1].is_window { Late::Take } else { Late::Reject });
-        let (clock, rule) = (timing.clock.clone(), IntervalRule { earliest, latest, pads: request.pads });
-        let mut relation = self.add_join(&sides, JoinMethod::Interval { rule, timing }, condition, request);
+        let timing = join_timing(
+            &times,
+            if times[0].is_window != times[1].is_window { Late::Take } else { Late::Reject },
+        );
+        let (clock, rule) =
+            (timing.clock.clone(), IntervalRule { earliest, latest, pads: request.pads });
+        let mut relation =
+            self.add_join(&sides, JoinMethod::Interval { rule, timing }, condition, request);
         let clock = self.relay(&mut relation, clock);
         let [left, right] = times.each_ref().map(|time| self.plan.read(time.timing.time));
-        let later = Expr::new(ExprKind::Extreme { values: vec![left.clone(), right.clone()], greatest: true }, Type::Int8);
+        let later = Expr::new(
+            ExprKind::Extreme { values: vec![left.clone(), right.clone()], greatest: true },
+            Type::Int8,
+        );
         let (left_waits, right_waits) = ((latest - slack).max(0), (-earliest - slack).max(0));
-        let time = right.clone().is_null().choose(left.clone().shifted(left_waits), left.is_null().choose(right.shifted(right_waits), later));
-        let timing = Timing { time: self.compute(&mut relation, "time", time), clock: clock.clone().behind(slack) };
-        let time = self.time_column(timing, times[0].ty, times.iter().all(|time| time.is_declared))?;
-        relation.times = vec![TimeColumn { windows: times[0].windows.max(times[1].windows) + 1, ..time }];
-        relation.times.extend(side_times(&sides, times, [Some(latest), Some(-earliest)], &clock, request.pads));
+        let time = right.clone().is_null().choose(
+            left.clone().shifted(left_waits),
+            left.is_null().choose(right.shifted(right_waits), later),
+        );
+        let timing = Timing {
+            time: self.compute(&mut relation, "time", time),
+            clock: clock.clone().behind(slack),
+        };
+        let time =
+            self.time_column(timing, times[0].ty, times.iter().all(|time| time.is_declared))?;
+        relation.times =
+            vec![TimeColumn { windows: times[0].windows.max(times[1].windows) + 1, ..time }];
+        relation.times.extend(side_times(
+            &sides,
+            times,
+            [Some(latest), Some(-earliest)],
+            &clock,
+            request.pads,
+        ));
         Ok(Relation { is_final: true, ..relation })
     }
 
-    fn asof_join(&mut self, mut sides: Sides, mut condition: Condition, request: &Request, is_lookup: bool) -> Result<Relation> {
+    fn asof_join(
+        &mut self,
+        mut sides: Sides,
+        mut condition: Condition,
+        request: &Request,
+        is_lookup: bool,
+    ) -> Result<Relation> {
         let inequality = match &std::mem::take(&mut condition.rest)[..] {
-            [Expr { kind: ExprKind::Compare(comparison, values, _), .. }] => sides.orient(*comparison, values),
+            [Expr { kind: ExprKind::Compare(comparison, values, _), .. }] => {
+                sides.orient(*comparison, values)
+            }
             _ => None,
         };
-        let Some((comparison, values)) = inequality.filter(|(comparison, _)| *comparison != Comparison::NotEqual && !request.pads[1]) else {
-            return Err(Diagnostic::error(request.span, "an ASOF join is an inner or left join on equalities and exactly one inequality")
-                .help("write it like `ASOF JOIN s ON r.id = s.id AND r.ts >= s.ts`"));
+        let Some((comparison, values)) = inequality
+            .filter(|(comparison, _)| *comparison != Comparison::NotEqual && !request.pads[1])
+        else {
+            return Err(Diagnostic::error(
+                request.span,
+                "an ASOF join is an inner or left join on equalities and exactly one inequality",
+            )
+            .help("write it like `ASOF JOIN s ON r.id = s.id AND r.ts >= s.ts`"));
         };
-        let rule = AsofRule { inclusive: matches!(comparison, Comparison::LessOrEqual | Comparison::GreaterOrEqual), pads: request.pads[0] };
+        let rule = AsofRule {
+            inclusive: matches!(comparison, Comparison::LessOrEqual | Comparison::GreaterOrEqual),
+            pads: request.pads[0],
+        };
         let forward = matches!(comparison, Comparison::Less | Comparison::LessOrEqual);
         let waits = |side: usize| {
             let (relation, value) = (&sides.relations[side], &values[side]);
-            let could_be_time = matches!(value.ty, Type::Timestamp | Type::Timestamptz | Type::Date | Type::Int8 | Type::Json);
-            self.is_stream(relation) && relation.find_time(value).map_or(could_be_time && self.waits(relation), |(time, _)| self.waits_for(relation, &time))
+            let could_be_time = matches!(
+                value.ty,
+                Type::Timestamp | Type::Timestamptz | Type::Date | Type::Int8 | Type::Json
+            );
+            self.is_stream(relation)
+                && relation
+                    .find_time(value)
+                    .map_or(could_be_time && self.waits(relation), |(time, _)| {
+                        self.waits_for(relation, &time)
+                    })
         };
         if waits(0) && waits(1) {
-            let times = [self.time_of(&mut sides.relations[0], &values[0])?, self.time_of(&mut sides.relations[1], &values[1])?];
+            let times = [
+                self.time_of(&mut sides.relations[0], &values[0])?,
+                self.time_of(&mut sides.relations[1], &values[1])?,
+            ];
             let timing = join_timing(&times, Late::Take);
             let clock = timing.clock.clone();
-            let mut relation = self.add_join(&sides, JoinMethod::StreamAsof { rule, forward, timing }, condition, request);
+            let mut relation = self.add_join(
+                &sides,
+                JoinMethod::StreamAsof { rule, forward, timing },
+                condition,
+                request,
+            );
             // A forward match comes when its right row does.
             let [left, right] = times;
             let time = if forward { right } else { left };
             let timing = Timing { clock, ..time.timing.clone() };
-            self.relay_time(&mut relation, TimeColumn { timing, windows: time.windows + 1, in_order: true, ..time });
+            self.relay_time(
+                &mut relation,
+                TimeColumn { timing, windows: time.windows + 1, in_order: true, ..time },
+            );
             return Ok(Relation { is_final: true, ..relation });
         }
-        let [left, right] = values.map(|value| self.numeric_if_json(value).map(|value| SortKey { descending: forward, ..SortKey::ascending(value) }));
-        let tie = self.tie(&mut sides.relations[1], request.span).into_iter().map(|key| SortKey { descending: true, ..key }).collect();
+        let [left, right] = values.map(|value| {
+            self.numeric_if_json(value)
+                .map(|value| SortKey { descending: forward, ..SortKey::ascending(value) })
+        });
+        let tie = self
+            .tie(&mut sides.relations[1], request.span)
+            .into_iter()
+            .map(|key| SortKey { descending: true, ..key })
+            .collect();
         let method = JoinMethod::Asof { rule, index: [left?, right?], tie, revises: !is_lookup };
-        Ok(if is_lookup { self.lookup(sides, method, condition, request) } else { self.add_join(&sides, method, condition, request) })
+        Ok(if is_lookup {
+            self.lookup(sides, method, condition, request)
+        } else {
+            self.add_join(&sides, method, condition, request)
+        })
     }
 }
 
 /// The times of the sides that are never padded with nulls, each as far behind `clock` as the other side can reach past it.
-fn side_times(sides: &Sides, times: [TimeColumn; 2], reaches: [Option<Micros>; 2], clock: &Clock, pads: [bool; 2]) -> Vec<TimeColumn> {
+fn side_times(
+    sides: &Sides,
+    times: [TimeColumn; 2],
+    reaches: [Option<Micros>; 2],
+    clock: &Clock,
+    pads: [bool; 2],
+) -> Vec<TimeColumn> {
     let is_declared = times.iter().all(|time| time.is_declared);
-    let kept = times.into_iter().enumerate().filter(|(side, _)| !pads[1 - side]).filter_map(|(side, time)| {
-        let current = sides.relations[side].times.iter().find(|known| known.timing == time.timing).cloned().unwrap_or(time);
-        let timing = Timing { time: current.timing.time, clock: clock.clone().behind(reaches[side]?.max(0)) };
-        Some(TimeColumn { timing, is_declared, in_order: false, ..current })
-    });
+    let kept = times.into_iter().enumerate().filter(|(side, _)| !pads[1 - side]).filter_map(
+        |(side, time)| {
+            let current = sides.relations[side]
+                .times
+                .iter()
+                .find(|known| known.timing == time.timing)
+                .cloned()
+                .unwrap_or(time);
+            let timing = Timing {
+                time: current.timing.time,
+                clock: clock.clone().behind(reaches[side]?.max(0)),
+            };
+            Some(TimeColumn { timing, is_declared, in_order: false, ..current })
+        },
+    );
     kept.collect()
 }

@@ -45,7 +45,10 @@ enum Entry<'a> {
     Stream(Stream),
     Table(TableDefinition),
     /// A plain view, with the relations already bound for rules and for materialized views.
-    View { view: &'a ast::CreateView, bound: [Option<Relation>; 2] },
+    View {
+        view: &'a ast::CreateView,
+        bound: [Option<Relation>; 2],
+    },
     Materialized(Relation),
     /// An alert, and the index of its output.
     Alert(Relation, usize),
@@ -89,11 +92,20 @@ struct Binder<'a> {
 }
 
 /// Binds a file's statements. The plan is of use only if no diagnostic is an error.
-pub fn bind(source: &str, statements: &[ast::Statement], settings: &Settings) -> (Plan, Vec<Diagnostic>) {
+pub fn bind(
+    source: &str,
+    statements: &[ast::Statement],
+    settings: &Settings,
+) -> (Plan, Vec<Diagnostic>) {
     let declares_columns = statements.iter().any(|statement| {
         matches!(&statement.kind, ast::StatementKind::CreateRelation(relation) if !relation.columns.is_empty())
     });
-    let plan = Plan { zone: settings.zone.clone(), date_order: settings.date_order, retention: settings.retention, ..Plan::default() };
+    let plan = Plan {
+        zone: settings.zone.clone(),
+        date_order: settings.date_order,
+        retention: settings.retention,
+        ..Plan::default()
+    };
     let mut binder = Binder {
         source,
         settings,
@@ -120,7 +132,8 @@ impl Binder<'_> {
         let Span { start, end } = diagnostic.span;
         let mut recent = self.diagnostics.iter().rev().take(64);
         let follows = recent.any(|earlier| {
-            *earlier == diagnostic || !earlier.is_warning && start <= earlier.span.start && earlier.span.end <= end
+            *earlier == diagnostic
+                || !earlier.is_warning && start <= earlier.span.start && earlier.span.end <= end
         });
         if !follows && !diagnostic.message.is_empty() {
             self.diagnostics.push(diagnostic);
@@ -130,7 +143,16 @@ impl Binder<'_> {
     /// Adds an operator.
     fn add(&mut self, op: Op, inputs: Vec<NodeId>, span: Span) -> NodeId {
         let from_stream = inputs.iter().any(|&input| self.plan[input].from_stream);
-        let mut node = Node { op, inputs, owner: self.owner.clone(), span, changing: false, from_stream, once: None, aging: None };
+        let mut node = Node {
+            op,
+            inputs,
+            owner: self.owner.clone(),
+            span,
+            changing: false,
+            from_stream,
+            once: None,
+            aging: None,
+        };
         node.changing = self.plan.is_changing(&node);
         self.plan.nodes.push(node);
         NodeId(self.plan.nodes.len() - 1)
@@ -144,7 +166,8 @@ impl Binder<'_> {
 
     /// Lets retention age the state of a relation's last operator.
     fn age(&mut self, relation: &Relation) {
-        self.plan[relation.node].aging = relation.age.clone().filter(|_| self.settings.retention.is_some());
+        self.plan[relation.node].aging =
+            relation.age.clone().filter(|_| self.settings.retention.is_some());
     }
 
     fn filter(&mut self, relation: &mut Relation, condition: Expr) {
@@ -190,7 +213,8 @@ impl Binder<'_> {
 
     /// Whether `name` as written refers to something declared as `declared`.
     fn refers_to(&self, name: &Name, declared: &str) -> bool {
-        name.text == declared || !self.is_exact(name) && name.text.to_lowercase() == declared.to_lowercase()
+        name.text == declared
+            || !self.is_exact(name) && name.text.to_lowercase() == declared.to_lowercase()
     }
 
     fn is_exact(&self, name: &Name) -> bool {
@@ -199,7 +223,11 @@ impl Binder<'_> {
 
     /// How a name is spelt in output.
     fn spelling(&self, name: &Name) -> String {
-        if self.dialect.names.fold_output && name.quote == Quote::None { name.text.to_lowercase() } else { name.text.clone() }
+        if self.dialect.names.fold_output && name.quote == Quote::None {
+            name.text.to_lowercase()
+        } else {
+            name.text.clone()
+        }
     }
 
     /// The text of a span on one line, cut short if it is long.

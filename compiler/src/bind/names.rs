@@ -31,7 +31,9 @@ impl<'a> Binder<'a> {
             }
             Ast::Slice { base, from, to } => {
                 let (base, shape) = self.shaped(block, base)?;
-                let [from, to] = [from, to].map(|end| end.as_ref().map_or(Expr::null(Type::Int8), |end| self.expr(block, end)));
+                let [from, to] = [from, to].map(|end| {
+                    end.as_ref().map_or(Expr::null(Type::Int8), |end| self.expr(block, end))
+                });
                 let from = self.counted_from_zero(from, shape.as_ref())?;
                 (self.function("json_slice", vec![base, from, to], expr.span)?, shape)
             }
@@ -39,7 +41,10 @@ impl<'a> Binder<'a> {
                 let items = items.iter().map(|item| self.expr(block, item)).collect();
                 let items = self.unify(items, "the elements of this array", expr.span)?;
                 let element = Shape::Plain(items.first().map_or(Type::Json, |item| item.ty));
-                (self.function("json_array", items, expr.span)?, Some(Shape::Array(Box::new(element))))
+                (
+                    self.function("json_array", items, expr.span)?,
+                    Some(Shape::Array(Box::new(element))),
+                )
             }
             Ast::Cast { value, to, style } => {
                 let value = self.expr(block, value);
@@ -52,28 +57,47 @@ impl<'a> Binder<'a> {
 
     fn name(&mut self, block: &mut Block<'a>, name: &Name) -> Result<Shaped> {
         let column = self.column(block, None, name);
-        if let Some(index) = self.alias_for(block, name, column.as_ref().ok().and_then(Option::as_ref))? {
+        if let Some(index) =
+            self.alias_for(block, name, column.as_ref().ok().and_then(Option::as_ref))?
+        {
             return Ok((self.alias(block, index), None));
         }
-        let bound = ["window_start", "window_end"].iter().position(|bound| name.text.eq_ignore_ascii_case(bound));
+        let bound = ["window_start", "window_end"]
+            .iter()
+            .position(|bound| name.text.eq_ignore_ascii_case(bound));
         match (column?, bound.filter(|_| block.bounds.is_some() && block.is_past_grouping())) {
-            (Some((value, shape)), bound) if bound.is_none() || value.as_column().is_some() => Ok((value, shape)),
+            (Some((value, shape)), bound) if bound.is_none() || value.as_column().is_some() => {
+                Ok((value, shape))
+            }
             (_, Some(bound)) => Ok((self.window_bound(block, bound, name.span)?, None)),
             _ => Err(self.unknown_column(block, None, name)),
         }
     }
 
     /// The alias that a name means here, if it means one. `column` is what it would mean otherwise.
-    fn alias_for(&self, block: &Block<'a>, name: &Name, column: Option<&Shaped>) -> Result<Option<usize>> {
-        let Some(index) = block.aliases.iter().position(|alias| self.refers_to(name, &alias.name.text)) else { return Ok(None) };
+    fn alias_for(
+        &self,
+        block: &Block<'a>,
+        name: &Name,
+        column: Option<&Shaped>,
+    ) -> Result<Option<usize>> {
+        let Some(index) =
+            block.aliases.iter().position(|alias| self.refers_to(name, &alias.name.text))
+        else {
+            return Ok(None);
+        };
         let alias = &block.aliases[index];
         let is_declared = column.is_some_and(|(value, _)| value.as_column().is_some());
         // In `round(t) AS t`, and wherever else that item could be meant, `t` is at least also a field.
         let is_field = is_declared || column.is_some() && self.mentions(alias.written, name);
         let is_meant = match (block.clause, self.dialect.names.aliases) {
             _ if alias.is_being_bound => false,
-            (Clause::Result, _) if !block.in_aggregate => !column.is_some_and(|(value, _)| block.keys.contains(value)),
-            (_, Aliases::Everywhere) => block.is_past_grouping() || !self.has_aggregate(alias.written),
+            (Clause::Result, _) if !block.in_aggregate => {
+                !column.is_some_and(|(value, _)| block.keys.contains(value))
+            }
+            (_, Aliases::Everywhere) => {
+                block.is_past_grouping() || !self.has_aggregate(alias.written)
+            }
             (Clause::GroupBy | Clause::Alert, _) => !is_field,
             (Clause::Where, Aliases::UnlessColumn) if column.is_some() && !is_field => {
                 return Err(Diagnostic::error(name.span, format!("`{}` could be the alias or a field of the event", name.text))
@@ -103,10 +127,20 @@ impl<'a> Binder<'a> {
     }
 
     /// `relation.column`, if `base` names a relation that could have the column.
-    fn qualified(&mut self, block: &Block<'a>, base: &ast::Expr, name: &Name) -> Result<Option<Shaped>> {
+    fn qualified(
+        &mut self,
+        block: &Block<'a>,
+        base: &ast::Expr,
+        name: &Name,
+    ) -> Result<Option<Shaped>> {
         let Some(qualifier) = self.qualifier(block, base) else { return Ok(None) };
         match self.column(block, Some(qualifier), name)? {
-            None if !block.relation.columns.iter().any(|named| self.refers_to(qualifier, &named.name)) => {
+            None if !block
+                .relation
+                .columns
+                .iter()
+                .any(|named| self.refers_to(qualifier, &named.name)) =>
+            {
                 Err(self.unknown_column(block, Some(qualifier), name))
             }
             found => Ok(found),
@@ -121,36 +155,76 @@ impl<'a> Binder<'a> {
 
     pub(super) fn is_within(&self, named: &Named, qualifier: Option<&Name>) -> bool {
         match qualifier {
-            Some(qualifier) => named.qualifier.as_ref().is_some_and(|own| self.refers_to(qualifier, own)),
+            Some(qualifier) => {
+                named.qualifier.as_ref().is_some_and(|own| self.refers_to(qualifier, own))
+            }
             None => !named.needs_qualifier,
         }
     }
 
     /// The declared column or the field of an event that a name refers to.
-    pub(super) fn column(&self, block: &Block<'a>, qualifier: Option<&Name>, name: &Name) -> Result<Option<Shaped>> {
-        let visible: Vec<_> = block.relation.columns.iter().filter(|named| self.is_within(named, qualifier)).collect();
-        let mut declared: Vec<_> = visible.iter().filter(|named| !named.is_open() && self.refers_to(name, &named.name)).collect();
+    pub(super) fn column(
+        &self,
+        block: &Block<'a>,
+        qualifier: Option<&Name>,
+        name: &Name,
+    ) -> Result<Option<Shaped>> {
+        let visible: Vec<_> = block
+            .relation
+            .columns
+            .iter()
+            .filter(|named| self.is_within(named, qualifier))
+            .collect();
+        let mut declared: Vec<_> = visible
+            .iter()
+            .filter(|named| !named.is_open() && self.refers_to(name, &named.name))
+            .collect();
         if declared.iter().any(|named| named.name == name.text) {
             declared.retain(|named| named.name == name.text);
         }
         let shared = self.dialect.names.shared;
-        if shared == SharedName::Ambiguous && declared.iter().any(|named| named.column != declared[0].column) {
-            let choices: Vec<_> = declared.iter().filter_map(|named| Some(format!("`{}.{}`", named.qualifier.as_ref()?, named.name))).collect();
-            let error = Diagnostic::error(name.span, format!("there is more than one column `{}`", name.text));
-            return Err(if choices.len() > 1 && choices[0] != choices[1] { error.help(format!("write {}", choices.join(" or "))) } else { error });
+        if shared == SharedName::Ambiguous
+            && declared.iter().any(|named| named.column != declared[0].column)
+        {
+            let choices: Vec<_> = declared
+                .iter()
+                .filter_map(|named| Some(format!("`{}.{}`", named.qualifier.as_ref()?, named.name)))
+                .collect();
+            let error = Diagnostic::error(
+                name.span,
+                format!("there is more than one column `{}`", name.text),
+            );
+            return Err(if choices.len() > 1 && choices[0] != choices[1] {
+                error.help(format!("write {}", choices.join(" or ")))
+            } else {
+                error
+            });
         }
         // An event without a schema, on another side and further left, may have the field too.
         let first = declared.first().copied();
-        let before = visible.iter().take_while(|named| first.is_none_or(|first| !std::ptr::eq(**named, *first)));
-        let open: Vec<_> = before.filter(|named| named.is_open() && first.is_none_or(|first| first.qualifier != named.qualifier)).collect();
-        let member = |row: &Named, expected| self.member(self.plan.read(row.column), name, expected);
+        let before = visible
+            .iter()
+            .take_while(|named| first.is_none_or(|first| !std::ptr::eq(**named, *first)));
+        let open: Vec<_> = before
+            .filter(|named| {
+                named.is_open() && first.is_none_or(|first| first.qualifier != named.qualifier)
+            })
+            .collect();
+        let member =
+            |row: &Named, expected| self.member(self.plan.read(row.column), name, expected);
         Ok(match (first, &open[..]) {
             (None, []) => None,
             (None, [row]) => Some((member(row, true), None)),
             (_, [row, ..]) if shared == SharedName::Left => Some((member(row, true), None)),
-            (Some(first), open) if open.is_empty() || block.clause == Clause::On => Some((self.plan.read(first.column), first.shape.clone())),
+            (Some(first), open) if open.is_empty() || block.clause == Clause::On => {
+                Some((self.plan.read(first.column), first.shape.clone()))
+            }
             (first, open) => {
-                let declared = first.map(|first| self.convert(self.plan.read(first.column), Type::Json, Coercion::Implicit)).transpose()?;
+                let declared = first
+                    .map(|first| {
+                        self.convert(self.plan.read(first.column), Type::Json, Coercion::Implicit)
+                    })
+                    .transpose()?;
                 let sides = open.iter().map(|row| member(row, false)).chain(declared);
                 Some((Expr::new(ExprKind::Coalesce(sides.collect()), Type::Json), None))
             }
@@ -158,7 +232,12 @@ impl<'a> Binder<'a> {
     }
 
     /// In `ON id = t.id`, a bare name that only `t` declares is the field of an event without a schema.
-    pub(super) fn read_bare_name_from_event(&self, block: &Block<'a>, written: [&ast::Expr; 2], values: &mut [Expr; 2]) {
+    pub(super) fn read_bare_name_from_event(
+        &self,
+        block: &Block<'a>,
+        written: [&ast::Expr; 2],
+        values: &mut [Expr; 2],
+    ) {
         let row = block.relation.columns.iter().find(|named| named.is_open());
         for (written, value) in written.into_iter().zip(values) {
             if let (Ast::Name(name), Some(row)) = (&written.kind, row) {
@@ -168,46 +247,85 @@ impl<'a> Binder<'a> {
     }
 
     pub(super) fn member(&self, object: Expr, name: &Name, expected: bool) -> Expr {
-        let kind = ExprKind::Member { object: Box::new(object), name: name.text.clone(), exact: self.is_exact(name), expected };
+        let kind = ExprKind::Member {
+            object: Box::new(object),
+            name: name.text.clone(),
+            exact: self.is_exact(name),
+            expected,
+        };
         Expr::new(kind, Type::Json).at(name.span)
     }
 
-    pub(super) fn unknown_column(&self, block: &Block<'a>, qualifier: Option<&Name>, name: &Name) -> Diagnostic {
-        let names: Vec<_> = block.relation.columns.iter().filter(|named| self.is_within(named, qualifier)).map(|named| named.name.as_str()).collect();
+    pub(super) fn unknown_column(
+        &self,
+        block: &Block<'a>,
+        qualifier: Option<&Name>,
+        name: &Name,
+    ) -> Diagnostic {
+        let names: Vec<_> = block
+            .relation
+            .columns
+            .iter()
+            .filter(|named| self.is_within(named, qualifier))
+            .map(|named| named.name.as_str())
+            .collect();
         let error = match qualifier {
-            Some(qualifier) => Diagnostic::error(name.span, format!("`{}` has no column `{}`", qualifier.text, name.text)),
+            Some(qualifier) => Diagnostic::error(
+                name.span,
+                format!("`{}` has no column `{}`", qualifier.text, name.text),
+            ),
             None => Diagnostic::error(name.span, format!("there is no column `{}`", name.text)),
         };
         let error = match names.len() {
-            _ if name.quote == Quote::Double => error.help(format!("text goes in single quotes: '{}'", name.text)),
+            _ if name.quote == Quote::Double => {
+                error.help(format!("text goes in single quotes: '{}'", name.text))
+            }
             _ if block.aliases.iter().any(|alias| self.refers_to(name, &alias.name.text)) => {
                 return error.help("an alias cannot be used here; repeat its expression");
             }
             1..=12 => error.help(format!("the columns are {}", names.join(", "))),
             _ => error,
         };
-        let qualifiers = block.relation.columns.iter().filter_map(|named| named.qualifier.as_deref());
-        error.suggest(&name.text, names.into_iter().chain(qualifiers.filter(|qualifier| *qualifier != name.text)))
+        let qualifiers =
+            block.relation.columns.iter().filter_map(|named| named.qualifier.as_deref());
+        error.suggest(
+            &name.text,
+            names.into_iter().chain(qualifiers.filter(|qualifier| *qualifier != name.text)),
+        )
     }
 
     pub(super) fn field(&mut self, (base, shape): Shaped, name: &Name) -> Result<Shaped> {
         match shape {
             Some(Shape::Struct(fields)) => {
-                let Some((declared, shape)) = fields.iter().find(|(declared, _)| self.refers_to(name, declared)) else {
-                    let error = Diagnostic::error(name.span, format!("this struct has no field `{}`", name.text));
-                    return Err(error.suggest(&name.text, fields.iter().map(|(declared, _)| declared.as_str())));
+                let Some((declared, shape)) =
+                    fields.iter().find(|(declared, _)| self.refers_to(name, declared))
+                else {
+                    let error = Diagnostic::error(
+                        name.span,
+                        format!("this struct has no field `{}`", name.text),
+                    );
+                    return Err(error.suggest(
+                        &name.text,
+                        fields.iter().map(|(declared, _)| declared.as_str()),
+                    ));
                 };
                 let declared = Name { text: declared.clone(), quote: Quote::None, span: name.span };
                 self.typed_part(self.member(base, &declared, true), shape)
             }
             _ if base.ty == Type::Json => Ok((self.member(base, name, true), None)),
-            _ => Err(Diagnostic::error(name.span, format!("a value of type {} has no fields", base.ty))),
+            _ => Err(Diagnostic::error(
+                name.span,
+                format!("a value of type {} has no fields", base.ty),
+            )),
         }
     }
 
     fn element(&mut self, (base, shape): Shaped, index: Expr, whole: &ast::Expr) -> Result<Shaped> {
         if base.ty != Type::Json {
-            return Err(Diagnostic::error(whole.span, format!("a value of type {} has no elements", base.ty)));
+            return Err(Diagnostic::error(
+                whole.span,
+                format!("a value of type {} has no elements", base.ty),
+            ));
         }
         if index.ty == Type::Text && index.kind != ExprKind::Null {
             return Ok((self.function("json_field", vec![base, index], whole.span)?, None));
@@ -231,6 +349,9 @@ impl<'a> Binder<'a> {
         if self.dialect.values.arrays_from_zero || !matches!(shape, Some(Shape::Array(_))) {
             return Ok(index);
         }
-        Ok(index.clone().shifted(-1).only_if(index.compare(ast::Comparison::Greater, Expr::bigint(0))))
+        Ok(index
+            .clone()
+            .shifted(-1)
+            .only_if(index.compare(ast::Comparison::Greater, Expr::bigint(0))))
     }
 }

@@ -45,7 +45,11 @@ pub fn is_standard(name: &str, call: &ast::Call) -> bool {
     match &call.over {
         _ if NAMES.contains(&name) => true,
         Some(over) if name == "lag" => is_plain(over) && !over.order_by.is_empty(),
-        Some(over) => over.limit_duration.is_none() && aggregate::NAMES.contains(&name) && !aggregate::is_ordered_by_over(name, call),
+        Some(over) => {
+            over.limit_duration.is_none()
+                && aggregate::NAMES.contains(&name)
+                && !aggregate::is_ordered_by_over(name, call)
+        }
         None => false,
     }
 }
@@ -53,7 +57,10 @@ pub fn is_standard(name: &str, call: &ast::Call) -> bool {
 impl PendingOver {
     pub fn exprs_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
         let order = self.order.iter_mut().map(|key| &mut key.value);
-        self.partition.iter_mut().chain(order).chain(self.folds.iter_mut().flat_map(|(_, fold)| fold.exprs_mut()))
+        self.partition
+            .iter_mut()
+            .chain(order)
+            .chain(self.folds.iter_mut().flat_map(|(_, fold)| fold.exprs_mut()))
     }
 
     pub fn outputs(&self) -> impl Iterator<Item = ColumnId> {
@@ -66,28 +73,54 @@ impl PendingOver {
 }
 
 impl<'a> Binder<'a> {
-    pub(super) fn window_function(&mut self, block: &mut Block<'a>, name: &str, call: &'a ast::Call) -> Result<Expr> {
+    pub(super) fn window_function(
+        &mut self,
+        block: &mut Block<'a>,
+        name: &str,
+        call: &'a ast::Call,
+    ) -> Result<Expr> {
         if !block.is_past_grouping() {
             let place = if block.in_aggregate { "an aggregate" } else { block.clause.describe() };
-            return Err(Diagnostic::error(call.span, format!("a window function cannot be used in {place}"))
-                .help("select it in a subquery, and use its alias outside"));
+            return Err(Diagnostic::error(
+                call.span,
+                format!("a window function cannot be used in {place}"),
+            )
+            .help("select it in a subquery, and use its alias outside"));
         }
         let (mut partition, mut order) = Default::default();
         if let Some(over) = &call.over {
             if over.when.is_some() || over.limit_duration.is_some() {
-                return Err(Diagnostic::unsupported(over.span, format!("`WHEN` or `LIMIT DURATION` in this `OVER`")).help("use `FILTER (WHERE ...)`, or `RANGE` for a duration"));
+                return Err(Diagnostic::unsupported(
+                    over.span,
+                    format!("`WHEN` or `LIMIT DURATION` in this `OVER`"),
+                )
+                .help("use `FILTER (WHERE ...)`, or `RANGE` for a duration"));
             }
-            (partition, order) = (self.exprs(block, &over.partition_by), self.sort_keys(block, &over.order_by));
+            (partition, order) =
+                (self.exprs(block, &over.partition_by), self.sort_keys(block, &over.order_by));
         } else if name != "row_number" {
-            return Err(Diagnostic::error(call.span, format!("`{name}` needs `OVER (ORDER BY ...)`")));
+            return Err(Diagnostic::error(
+                call.span,
+                format!("`{name}` needs `OVER (ORDER BY ...)`"),
+            ));
         } else if let Some([_, end]) = block.bounds {
             partition = vec![self.timestamp(block, call.span).unwrap_or(self.plan.read(end))];
         }
-        let mut pending = PendingOver { partition, order, ends: [End::Unbounded, End::Rows(0)], folds: Folds::new(), is_ranking: NAMES[..3].contains(&name), span: call.span };
+        let mut pending = PendingOver {
+            partition,
+            order,
+            ends: [End::Unbounded, End::Rows(0)],
+            folds: Folds::new(),
+            is_ranking: NAMES[..3].contains(&name),
+            span: call.span,
+        };
         let mut value = match name {
             "row_number" | "rank" | "dense_rank" => {
                 check_arity(call, 0..=0)?;
-                let ranks = |fold| Aggregate { order: pending.order.clone(), ..Aggregate::new(fold, Vec::new()) };
+                let ranks = |fold| Aggregate {
+                    order: pending.order.clone(),
+                    ..Aggregate::new(fold, Vec::new())
+                };
                 let aggregate = match name {
                     "rank" => ranks(Fold::Rank),
                     "dense_rank" => ranks(Fold::DenseRank),
@@ -97,21 +130,35 @@ impl<'a> Binder<'a> {
             }
             "lag" | "lead" => self.neighbour(block, &mut pending, name, call)?,
             _ => {
-                pending.ends = self.frame(call.over.as_ref().and_then(|over| over.frame.as_ref()), &pending.order)?;
+                pending.ends = self.frame(
+                    call.over.as_ref().and_then(|over| over.frame.as_ref()),
+                    &pending.order,
+                )?;
                 self.lower_aggregate(block, name, call, &mut pending.folds)?
             }
         };
-        let is_nested = |expr: &Expr| expr.columns().iter().any(|column| block.overs.iter().any(|over| over.outputs().any(|output| output == *column)));
+        let is_nested = |expr: &Expr| {
+            expr.columns().iter().any(|column| {
+                block.overs.iter().any(|over| over.outputs().any(|output| output == *column))
+            })
+        };
         if pending.exprs_mut().any(|expr| is_nested(expr)) {
-            return Err(Diagnostic::error(call.span, "window functions cannot be nested").help("select the inner one in a subquery"));
+            return Err(Diagnostic::error(call.span, "window functions cannot be nested")
+                .help("select the inner one in a subquery"));
         }
-        let same = block.overs.iter_mut().find(|other| (&other.partition, &other.order, &other.ends) == (&pending.partition, &pending.order, &pending.ends));
+        let same = block.overs.iter_mut().find(|other| {
+            (&other.partition, &other.order, &other.ends)
+                == (&pending.partition, &pending.order, &pending.ends)
+        });
         match same {
             Some(same) => {
                 same.is_ranking |= pending.is_ranking;
                 for (column, aggregate) in pending.folds {
-                    let shared = self.share_fold(&mut same.folds, name, aggregate, self.plan[column].ty);
-                    value.replace(&mut |part| (part.as_column() == Some(column)).then(|| shared.clone()));
+                    let shared =
+                        self.share_fold(&mut same.folds, name, aggregate, self.plan[column].ty);
+                    value.replace(&mut |part| {
+                        (part.as_column() == Some(column)).then(|| shared.clone())
+                    });
                 }
             }
             None => block.overs.push(pending),
@@ -120,10 +167,20 @@ impl<'a> Binder<'a> {
     }
 
     /// `lag` and `lead`: the first value of a frame of one row, or with `IGNORE NULLS` the nearest that there is.
-    fn neighbour(&mut self, block: &mut Block<'a>, pending: &mut PendingOver, name: &str, call: &'a ast::Call) -> Result<Expr> {
+    fn neighbour(
+        &mut self,
+        block: &mut Block<'a>,
+        pending: &mut PendingOver,
+        name: &str,
+        call: &'a ast::Call,
+    ) -> Result<Expr> {
         check_arity(call, 1..=3)?;
         let distance = call.arguments.get(1).map_or(Ok(1), |offset| self.row_count(offset))?;
-        let values = [call.arguments.first(), call.arguments.get(2)].into_iter().flatten().map(|value| self.expr(block, value)).collect();
+        let values = [call.arguments.first(), call.arguments.get(2)]
+            .into_iter()
+            .flatten()
+            .map(|value| self.expr(block, value))
+            .collect();
         let mut values = self.unify(values, "the value and its default", call.span)?;
         let (value, default) = (values.remove(0), values.pop());
         let offset = if name == "lag" { -distance } else { distance };
@@ -131,18 +188,27 @@ impl<'a> Binder<'a> {
             let ty = value.ty;
             let aggregate = match offset {
                 _ if !call.ignore_nulls || offset == 0 => Aggregate::new(Fold::First, vec![value]),
-                ..0 => Aggregate::new(Fold::NthLast, vec![Expr::bigint(distance.into()), value]).only_if(present),
+                ..0 => Aggregate::new(Fold::NthLast, vec![Expr::bigint(distance.into()), value])
+                    .only_if(present),
                 _ => Aggregate::new(Fold::First, vec![value]).only_if(present),
             };
             self.share_fold(&mut pending.folds, name, aggregate, ty)
         };
         let found = pick(value.clone(), value.clone().is_present());
-        let result = default.map_or(found.clone(), |default| pick(Expr::bool(true), value.is_present()).choose(found, default));
+        let result = default.map_or(found.clone(), |default| {
+            pick(Expr::bool(true), value.is_present()).choose(found, default)
+        });
         pending.ends = match offset {
-            _ if !call.ignore_nulls || offset == 0 => [End::Rows(offset), End::Rows(offset)],
+            _ if !call.ignore_nulls => [End::Rows(offset), End::Rows(offset)],
+            0 => [End::Rows(0), End::Rows(0)],
             ..0 => [End::Unbounded, End::Rows(-1)],
             1 => [End::Rows(1), End::Unbounded],
-            _ => return Err(Diagnostic::unsupported(call.span, "`lead` with `IGNORE NULLS` and an offset above 1")),
+            _ => {
+                return Err(Diagnostic::unsupported(
+                    call.span,
+                    "`lead` with `IGNORE NULLS` and an offset above 1",
+                ));
+            }
         };
         Ok(result)
     }
@@ -150,33 +216,53 @@ impl<'a> Binder<'a> {
     fn row_count(&mut self, expr: &'a ast::Expr) -> Result<i32> {
         match self.whole_number(expr, "a number of rows")? {
             count @ 0..=MAX_REACH => Ok(count as i32),
-            _ => Err(Diagnostic::error(expr.span, format!("a number of rows must be from 0 to {MAX_REACH}"))),
+            _ => Err(Diagnostic::error(
+                expr.span,
+                format!("a number of rows must be from 0 to {MAX_REACH}"),
+            )),
         }
     }
 
     fn frame(&mut self, frame: Option<&'a ast::Frame>, order: &[SortKey]) -> Result<[End; 2]> {
         let Some(frame) = frame else {
-            let end = if self.dialect.relations.frames_hold_peers { End::Peers } else { End::Rows(0) };
+            let end =
+                if self.dialect.relations.frames_hold_peers { End::Peers } else { End::Rows(0) };
             return Ok([End::Unbounded, if order.is_empty() { End::Unbounded } else { end }]);
         };
         let mut end = |bound: &'a FrameBound| match bound {
             FrameBound::Unbounded => Ok(End::Unbounded),
             FrameBound::CurrentRow => Ok(if frame.is_range { End::Peers } else { End::Rows(0) }),
-            FrameBound::Preceding(count) if !frame.is_range => self.row_count(count).map(|count| End::Rows(-count)),
+            FrameBound::Preceding(count) if !frame.is_range => {
+                self.row_count(count).map(|count| End::Rows(-count))
+            }
             FrameBound::Following(count) if !frame.is_range => self.row_count(count).map(End::Rows),
             FrameBound::Preceding(offset) | FrameBound::Following(offset) => {
-                let [key] = order else { return Err(Diagnostic::error(frame.span, "a `RANGE` with an offset needs exactly one `ORDER BY` key")) };
+                let [key] = order else {
+                    return Err(Diagnostic::error(
+                        frame.span,
+                        "a `RANGE` with an offset needs exactly one `ORDER BY` key",
+                    ));
+                };
                 let offset = self.constant(offset);
-                let offset = if offset.ty == Type::Text { self.convert(offset, Type::Interval, Coercion::Implicit)? } else { offset };
+                let offset = if offset.ty == Type::Text {
+                    self.convert(offset, Type::Interval, Coercion::Implicit)?
+                } else {
+                    offset
+                };
                 let is_negative = match offset.as_literal() {
                     Some(Literal::Int(int)) => *int < 0,
                     Some(Literal::Float(float)) => *float < 0.0,
                     Some(Literal::Numeric(number)) => number.to_f64() < 0.0,
-                    Some(Literal::Interval(interval)) => settings::length(*interval, offset.span)? < 0,
+                    Some(Literal::Interval(interval)) => {
+                        settings::length(*interval, offset.span)? < 0
+                    }
                     _ => true,
                 };
                 if is_negative {
-                    return Err(Diagnostic::error(offset.span, "a frame's offset must be a constant that is not negative"));
+                    return Err(Diagnostic::error(
+                        offset.span,
+                        "a frame's offset must be a constant that is not negative",
+                    ));
                 }
                 self.function("+", vec![key.value.clone(), offset.clone()], frame.span)?;
                 Ok(End::Offset(matches!(bound, FrameBound::Following(_)) != key.descending, offset))
@@ -186,12 +272,21 @@ impl<'a> Binder<'a> {
             (ends, false) => ends,
             ([start, End::Rows(0)], true) => [start, End::Rows(-1)],
             ([End::Rows(0), end], true) => [End::Rows(1), end],
-            _ => return Err(Diagnostic::unsupported(frame.span, "`EXCLUDE CURRENT ROW` in the middle of a frame")),
+            _ => {
+                return Err(Diagnostic::unsupported(
+                    frame.span,
+                    "`EXCLUDE CURRENT ROW` in the middle of a frame",
+                ));
+            }
         })
     }
 
     /// Adds the operators for a `SELECT`'s window functions.
-    pub(super) fn place_overs(&mut self, relation: &mut Relation, mut overs: Vec<PendingOver>) -> Result<()> {
+    pub(super) fn place_overs(
+        &mut self,
+        relation: &mut Relation,
+        mut overs: Vec<PendingOver>,
+    ) -> Result<()> {
         // A frame that waits for later rows holds its own back for any length of time, so it goes last.
         overs.sort_by_key(PendingOver::waits_for_rows);
         for mut over in overs {
@@ -201,10 +296,25 @@ impl<'a> Binder<'a> {
             } else if let Some((frame, time, late)) = self.stream_frame(relation, &over)? {
                 let lag = if let Bound::Time(ahead @ 1..) = frame.end { ahead } else { 0 };
                 let kind = WindowKind::Frames { frame, trigger: Expr::bool(true) };
-                let window = self.new_window(kind, over.partition, time.timing.clone(), late, Summary::Aggregates(over.folds));
+                let window = self.new_window(
+                    kind,
+                    over.partition,
+                    time.timing.clone(),
+                    late,
+                    Summary::Aggregates(over.folds),
+                );
                 self.pipe(relation, Op::Window(window), over.span);
                 if late != Late::NeverWait {
-                    self.relay_time(relation, TimeColumn { timing: Timing { clock: time.timing.clock.clone().behind(lag), ..time.timing }, ..time });
+                    self.relay_time(
+                        relation,
+                        TimeColumn {
+                            timing: Timing {
+                                clock: time.timing.clock.clone().behind(lag),
+                                ..time.timing
+                            },
+                            ..time
+                        },
+                    );
                 }
             } else {
                 self.revised_over(relation, over, false)?;
@@ -214,32 +324,59 @@ impl<'a> Binder<'a> {
     }
 
     /// If each partition lies within one window that closes, gathers the windows' rows and gives the firing's number.
-    pub(super) fn firing_for(&mut self, relation: &mut Relation, partition: &[Expr], span: Span) -> Result<Option<Expr>> {
-        let time = partition.iter().filter_map(|key| relation.find_time(key)).map(|(time, _)| time).find(|time| time.is_window);
-        let Some(time) = time.filter(|_| !self.is_changing(relation) && (self.waits(relation) || relation.is_final)) else { return Ok(None) };
+    pub(super) fn firing_for(
+        &mut self,
+        relation: &mut Relation,
+        partition: &[Expr],
+        span: Span,
+    ) -> Result<Option<Expr>> {
+        let time = partition
+            .iter()
+            .filter_map(|key| relation.find_time(key))
+            .map(|(time, _)| time)
+            .find(|time| time.is_window);
+        let Some(time) = time
+            .filter(|_| !self.is_changing(relation) && (self.waits(relation) || relation.is_final))
+        else {
+            return Ok(None);
+        };
         self.require_watermark(relation, &time, span)?;
         self.gather(relation, time, span).map(Some)
     }
 
     /// The frame as one that slides over a stream, if it can.
-    fn stream_frame(&mut self, relation: &mut Relation, over: &PendingOver) -> Result<Option<(Frame, TimeColumn, Late)>> {
+    fn stream_frame(
+        &mut self,
+        relation: &mut Relation,
+        over: &PendingOver,
+    ) -> Result<Option<(Frame, TimeColumn, Late)>> {
         let bound = |end: &End| match end {
             End::Unbounded => Some(Bound::Unbounded),
             End::Rows(offset) => Some(Bound::Rows(*offset)),
             End::Peers => Some(Bound::Time(0)),
-            End::Offset(is_added, Expr { kind: ExprKind::Literal(Literal::Interval(interval)), .. }) if interval.months == 0 => {
+            End::Offset(
+                is_added,
+                Expr { kind: ExprKind::Literal(Literal::Interval(interval)), .. },
+            ) if interval.months == 0 => {
                 Some(Bound::Time(interval.nominal_micros() as i64 * if *is_added { 1 } else { -1 }))
             }
             End::Offset(..) => None,
         };
-        let (Some(start), Some(end)) = (bound(&over.ends[0]), bound(&over.ends[1])) else { return Ok(None) };
+        let (Some(start), Some(end)) = (bound(&over.ends[0]), bound(&over.ends[1])) else {
+            return Ok(None);
+        };
         let settles = over.folds.iter().all(|(_, fold)| fold.fold == Fold::First);
-        if self.is_changing(relation) || end == Bound::Unbounded && !(settles && !over.order.is_empty()) {
+        if self.is_changing(relation)
+            || end == Bound::Unbounded && !(settles && !over.order.is_empty())
+        {
             return Ok(None);
         }
         let frame = Frame { start, end };
         match &over.order[..] {
-            [] if matches!(end, Bound::Rows(..=0)) && !matches!(start, Bound::Time(_)) && self.plan[relation.node].from_stream => {
+            [] if matches!(end, Bound::Rows(..=0))
+                && !matches!(start, Bound::Time(_))
+                && self.plan[relation.node].from_stream =>
+            {
                 Ok(relation.times.first().map(|time| (frame, time.clone(), Late::NeverWait)))
             }
             [SortKey { value, descending: false, .. }] => {
@@ -250,7 +387,9 @@ impl<'a> Binder<'a> {
                     Type::Json | Type::Int8 => !over.is_ranking,
                     _ => false,
                 };
-                if !known.map_or(could_be_time && self.waits(relation), |time| self.waits_for(relation, &time)) {
+                if !known.map_or(could_be_time && self.waits(relation), |time| {
+                    self.waits_for(relation, &time)
+                }) {
                     return Ok(None);
                 }
                 let mut time = self.time_of(relation, value)?;
@@ -264,13 +403,22 @@ impl<'a> Binder<'a> {
         }
     }
 
-    fn revised_over(&mut self, relation: &mut Relation, over: PendingOver, transient: bool) -> Result<()> {
+    fn revised_over(
+        &mut self,
+        relation: &mut Relation,
+        over: PendingOver,
+        transient: bool,
+    ) -> Result<()> {
         let PendingOver { partition, mut order, ends, folds, span, .. } = over;
         let mut reach = [order.clone(), order.clone()];
         for (end, reach) in ends.iter().zip(&mut reach) {
             match end {
                 End::Offset(is_added, offset) => {
-                    let moved = self.function(if *is_added { "+" } else { "-" }, vec![order[0].value.clone(), offset.clone()], span)?;
+                    let moved = self.function(
+                        if *is_added { "+" } else { "-" },
+                        vec![order[0].value.clone(), offset.clone()],
+                        span,
+                    )?;
                     reach[0].value = moved;
                 }
                 End::Peers => {}
@@ -278,7 +426,12 @@ impl<'a> Binder<'a> {
             }
         }
         // Sort keys compare as bytes, so a bound must have the type of the key.
-        if let Some(ty) = reach.iter().zip(&ends).find(|(_, end)| matches!(end, End::Offset(..))).map(|(reach, _)| reach[0].value.ty) {
+        if let Some(ty) = reach
+            .iter()
+            .zip(&ends)
+            .find(|(_, end)| matches!(end, End::Offset(..)))
+            .map(|(reach, _)| reach[0].value.ty)
+        {
             for key in reach.iter_mut().flatten().chain(&mut order) {
                 key.value = self.convert(key.value.clone(), ty, Coercion::Explicit)?;
             }
@@ -289,7 +442,13 @@ impl<'a> Binder<'a> {
             End::Peers | End::Offset(..) => Edge::Key,
         });
         let tie = self.tie(relation, span);
-        self.pipe(relation, Op::Over(Over { partition, order, tie, edges, reach, aggregates: folds, transient }), span);
+        // Leaves the optimiser a place for a top-N.
+        self.pipe(relation, Op::Compute(Vec::new()), span);
+        self.pipe(
+            relation,
+            Op::Over(Over { partition, order, tie, edges, reach, aggregates: folds, transient }),
+            span,
+        );
         if !transient {
             (relation.times, relation.windows) = (Vec::new(), None);
         }

@@ -93,7 +93,16 @@ pub struct Firing {
 
 impl Named {
     pub fn new(name: impl Into<String>, column: ColumnId) -> Self {
-        Self { qualifier: None, name: name.into(), column, shape: None, style: ColumnStyle::Plain, needs_qualifier: false, is_from_star: false, span: Span::default() }
+        Self {
+            qualifier: None,
+            name: name.into(),
+            column,
+            shape: None,
+            style: ColumnStyle::Plain,
+            needs_qualifier: false,
+            is_from_star: false,
+            span: Span::default(),
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -104,19 +113,40 @@ impl Named {
 impl Relation {
     pub fn new(node: NodeId, columns: Vec<Named>) -> Self {
         let (times, source_times, windows, firing, key, age, input) = Default::default();
-        Self { node, columns, times, source_times, windows, firing, key, reads_stream: false, is_final: false, age, input }
+        Self {
+            node,
+            columns,
+            times,
+            source_times,
+            windows,
+            firing,
+            key,
+            reads_stream: false,
+            is_final: false,
+            age,
+            input,
+        }
     }
 
     /// A relation with new rows that derive from this one's.
     pub fn derived(&self, node: NodeId, columns: Vec<Named>) -> Self {
-        Self { reads_stream: self.reads_stream, age: self.age.clone(), input: self.input, ..Self::new(node, columns) }
+        Self {
+            reads_stream: self.reads_stream,
+            age: self.age.clone(),
+            input: self.input,
+            ..Self::new(node, columns)
+        }
     }
 
     /// Notes that the rows also derive from `other`'s.
     pub fn absorb(&mut self, other: &Self) {
         self.reads_stream |= other.reads_stream;
         self.age = match (self.age.take(), other.age.clone()) {
-            (Some(own), Some(other)) if !other.nodes().iter().all(|node| own.nodes().contains(node)) => Some(own.merge(other)),
+            (Some(own), Some(other))
+                if !other.nodes().iter().all(|node| own.nodes().contains(node)) =>
+            {
+                Some(own.merge(other))
+            }
             (own, other) => own.or(other),
         };
     }
@@ -131,7 +161,8 @@ impl Relation {
     /// Notes that `copy` has the value of `original`, which may be one of the times.
     pub fn note_copy(&mut self, original: &Expr, copy: Expr) {
         for time in &mut self.times {
-            let offset = time.equals.iter().find(|(known, _)| known == original).map(|(_, offset)| *offset);
+            let offset =
+                time.equals.iter().find(|(known, _)| known == original).map(|(_, offset)| *offset);
             time.equals.extend(offset.map(|offset| (copy.clone(), offset)));
         }
     }
@@ -140,17 +171,26 @@ impl Relation {
     pub fn rename_columns(&mut self, names: &[Name]) -> Result<()> {
         let known = self.columns.iter().take_while(|named| !named.is_open()).count();
         if let Some(extra) = names.get(known) {
-            return Err(Diagnostic::error(extra.span, format!("{} names are given for {known} columns", names.len())));
+            return Err(Diagnostic::error(
+                extra.span,
+                format!("{} names are given for {known} columns", names.len()),
+            ));
         }
-        self.columns.iter_mut().zip(names).for_each(|(named, name)| named.name.clone_from(&name.text));
+        self.columns
+            .iter_mut()
+            .zip(names)
+            .for_each(|(named, name)| named.name.clone_from(&name.text));
         Ok(())
     }
 
     /// Applies `map` to every column that the relation mentions.
     pub fn map_columns(&mut self, map: &mut impl FnMut(ColumnId) -> ColumnId) {
-        let mut ids: Vec<&mut ColumnId> = self.columns.iter_mut().map(|named| &mut named.column).collect();
+        let mut ids: Vec<&mut ColumnId> =
+            self.columns.iter_mut().map(|named| &mut named.column).collect();
         ids.extend(self.key.iter_mut().flatten());
-        ids.extend(self.firing.iter_mut().flat_map(|Firing { number, start, end }| [number, start, end]));
+        ids.extend(
+            self.firing.iter_mut().flat_map(|Firing { number, start, end }| [number, start, end]),
+        );
         let mut times: Vec<_> = self.times.iter_mut().collect();
         if let Some(FixedWindows { time, start, end, named, .. }) = &mut self.windows {
             ids.extend([start, end].into_iter().chain(named.iter_mut().flatten()));
@@ -163,7 +203,9 @@ impl Relation {
             exprs.extend(time.equals.iter_mut().map(|(expr, _)| expr));
         }
         for expr in exprs {
-            expr.replace(&mut |part| Some(Expr::new(ExprKind::Column(map(part.as_column()?)), part.ty)));
+            expr.replace(&mut |part| {
+                Some(Expr::new(ExprKind::Column(map(part.as_column()?)), part.ty))
+            });
         }
     }
 }
@@ -175,7 +217,10 @@ impl Binder<'_> {
         relation.map_columns(&mut |old| match pairs.iter().find(|(_, known)| *known == old) {
             Some((new, _)) => *new,
             None => {
-                pairs.push((self.plan.add_column(self.plan[old].name.clone(), self.plan[old].ty), old));
+                pairs.push((
+                    self.plan.add_column(self.plan[old].name.clone(), self.plan[old].ty),
+                    old,
+                ));
                 pairs[pairs.len() - 1].0
             }
         });

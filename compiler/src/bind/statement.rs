@@ -36,7 +36,11 @@ impl<'a> Binder<'a> {
             }
         }
         // A lone rule needs no number.
-        let mut unnamed = self.plan.outputs.iter_mut().filter(|output| output.is_unnamed && output.kind == OutputKind::Rule);
+        let mut unnamed = self
+            .plan
+            .outputs
+            .iter_mut()
+            .filter(|output| output.is_unnamed && output.kind == OutputKind::Rule);
         if let (Some(only), None) = (unnamed.next(), unnamed.next()) {
             "output".clone_into(&mut only.name);
         }
@@ -45,10 +49,15 @@ impl<'a> Binder<'a> {
     /// Makes a step of the nodes from `first` on, if they have rows to start with.
     fn add_step(&mut self, first: usize, life: &Life) {
         let nodes = first..self.plan.nodes.len();
-        let roots: Vec<_> = nodes.clone().map(NodeId).filter(|&node| matches!(self.plan[node].op, Op::Scan | Op::Values { .. })).collect();
+        let roots: Vec<_> = nodes
+            .clone()
+            .map(NodeId)
+            .filter(|&node| matches!(self.plan[node].op, Op::Scan | Op::Values { .. }))
+            .collect();
         if *life != Life::Continuous {
             for node in nodes.clone().map(NodeId) {
-                (self.plan[node].once, self.plan[node].from_stream, self.plan[node].aging) = (Some(self.plan.steps.len()), false, None);
+                (self.plan[node].once, self.plan[node].from_stream, self.plan[node].aging) =
+                    (Some(self.plan.steps.len()), false, None);
                 self.plan[node].changing = self.plan.is_changing(&self.plan[node]);
             }
         }
@@ -64,14 +73,24 @@ impl<'a> Binder<'a> {
         let open_insert = self.open_insert.take();
         match &statement.kind {
             StatementKind::Set(_) => return Ok(Life::Query),
-            StatementKind::CreateRelation(create) => self.declare(&create.name, create.if_not_exists, |binder| binder.create_relation(create))?,
-            StatementKind::CreateView(view) => self.declare(&view.name, view.if_not_exists, |binder| binder.create_view(view))?,
+            StatementKind::CreateRelation(create) => {
+                self.declare(&create.name, create.if_not_exists, |binder| {
+                    binder.create_relation(create)
+                })?
+            }
+            StatementKind::CreateView(view) => {
+                self.declare(&view.name, view.if_not_exists, |binder| binder.create_view(view))?
+            }
             StatementKind::CreateAlert(alert) => self.declare(&alert.name, false, |binder| {
                 let relation = binder.alert(alert)?;
-                Ok(Entry::Alert(relation.clone(), binder.output(relation, &alert.name.text, OutputKind::Rule, alert.name.span)?))
+                Ok(Entry::Alert(
+                    relation.clone(),
+                    binder.output(relation, &alert.name.text, OutputKind::Rule, alert.name.span)?,
+                ))
             })?,
             StatementKind::CreateSink(sink) => {
-                return Err(Diagnostic::unsupported(sink.name.span, "`CREATE SINK`").help("write a `SELECT`, and send it to a file with `--output`"));
+                return Err(Diagnostic::unsupported(sink.name.span, "`CREATE SINK`")
+                    .help("write a `SELECT`, and send it to a file with `--output`"));
             }
             StatementKind::Drop { name, if_exists } => match self.find(name) {
                 Some(index) => self.catalog[index].2 = Some(self.catalog.len()),
@@ -84,27 +103,46 @@ impl<'a> Binder<'a> {
             }
             StatementKind::Update { table, alias, assignments, filter } => {
                 self.owner = format!("update_{}", table.text);
-                return self.modify(table, alias.as_ref(), assignments, filter.as_ref()).map(|()| Life::Once);
+                return self
+                    .modify(table, alias.as_ref(), assignments, filter.as_ref())
+                    .map(|()| Life::Once);
             }
             StatementKind::Delete { table, alias, filter } => {
                 self.owner = format!("delete_{}", table.text);
-                return self.modify(table, alias.as_ref(), &[], filter.as_ref()).map(|()| Life::Once);
+                return self
+                    .modify(table, alias.as_ref(), &[], filter.as_ref())
+                    .map(|()| Life::Once);
             }
             StatementKind::Query(query) => return self.rule_or_query(query),
         }
         Ok(Life::Continuous)
     }
 
-    fn declare(&mut self, name: &Name, if_not_exists: bool, define: impl FnOnce(&mut Self) -> Result<Entry<'a>>) -> Result<()> {
+    fn declare(
+        &mut self,
+        name: &Name,
+        if_not_exists: bool,
+        define: impl FnOnce(&mut Self) -> Result<Entry<'a>>,
+    ) -> Result<()> {
         match self.find(name) {
             Some(_) if if_not_exists => return Ok(()),
-            Some(_) => return Err(Diagnostic::error(name.span, format!("there is already something called `{}`", name.text))),
+            Some(_) => {
+                return Err(Diagnostic::error(
+                    name.span,
+                    format!("there is already something called `{}`", name.text),
+                ));
+            }
             None => self.owner.clone_from(&name.text),
         }
         let reported = self.diagnostics.len();
         let entry = define(self).map_err(|error| self.report(error)).ok();
-        let has_errors = self.diagnostics[reported..].iter().any(|diagnostic| !diagnostic.is_warning);
-        self.catalog.push((name.clone(), entry.filter(|_| !has_errors).unwrap_or(Entry::Broken), None));
+        let has_errors =
+            self.diagnostics[reported..].iter().any(|diagnostic| !diagnostic.is_warning);
+        self.catalog.push((
+            name.clone(),
+            entry.filter(|_| !has_errors).unwrap_or(Entry::Broken),
+            None,
+        ));
         Ok(())
     }
 
@@ -120,17 +158,39 @@ impl<'a> Binder<'a> {
             self.pipe(&mut relation, Op::Store, span);
         }
         self.output(relation.clone(), &view.name.text, OutputKind::View, span)?;
-        Ok(if view.materialized { Entry::Materialized(relation) } else { Entry::View { view, bound: [Some(relation).filter(|relation| relation.reads_stream), None] } })
+        Ok(if view.materialized {
+            Entry::Materialized(relation)
+        } else {
+            Entry::View {
+                view,
+                bound: [Some(relation).filter(|relation| relation.reads_stream), None],
+            }
+        })
     }
 
     fn rule_or_query(&mut self, query: &'a ast::Query) -> Result<Life> {
         let (name, first) = (into(&query.body), self.plan.nodes.len());
         self.owner = name.map_or(String::new(), |name| name.text.clone());
         let relation = self.query(query)?;
-        let (kind, life, noun) = if relation.reads_stream { (OutputKind::Rule, Life::Continuous, "rule") } else { (OutputKind::Query, Life::Query, "query") };
+        let (kind, life, noun) = if relation.reads_stream {
+            (OutputKind::Rule, Life::Continuous, "rule")
+        } else {
+            (OutputKind::Query, Life::Query, "query")
+        };
         if name.is_none() {
-            self.owner = format!("{noun}_{}", self.plan.outputs.iter().filter(|output| output.is_unnamed && output.kind == kind).count() + 1);
-            self.plan.nodes[first..].iter_mut().filter(|node| node.owner.is_empty()).for_each(|node| node.owner.clone_from(&self.owner));
+            self.owner = format!(
+                "{noun}_{}",
+                self.plan
+                    .outputs
+                    .iter()
+                    .filter(|output| output.is_unnamed && output.kind == kind)
+                    .count()
+                    + 1
+            );
+            self.plan.nodes[first..]
+                .iter_mut()
+                .filter(|node| node.owner.is_empty())
+                .for_each(|node| node.owner.clone_from(&self.owner));
         }
         let index = self.output(relation, &self.owner.clone(), kind, query.span)?;
         self.plan.outputs[index].is_unnamed = name.is_none();
@@ -138,33 +198,69 @@ impl<'a> Binder<'a> {
     }
 
     /// Adds an output, and gives its index.
-    fn output(&mut self, mut relation: Relation, name: &str, kind: OutputKind, span: Span) -> Result<usize> {
+    fn output(
+        &mut self,
+        mut relation: Relation,
+        name: &str,
+        kind: OutputKind,
+        span: Span,
+    ) -> Result<usize> {
         let mut columns: Vec<Named> = Vec::new();
         for mut named in std::mem::take(&mut relation.columns) {
-            let earlier = columns.iter().find(|earlier| !earlier.is_open() && earlier.name == named.name).filter(|_| kind != OutputKind::Query && !named.is_open());
+            let earlier = columns
+                .iter()
+                .find(|earlier| !earlier.is_open() && earlier.name == named.name)
+                .filter(|_| kind != OutputKind::Query && !named.is_open());
             match earlier {
                 None => {}
-                Some(earlier) if earlier.is_from_star && named.is_from_star || earlier.column == named.column => {
-                    if earlier.column != named.column && self.dialect.names.shared == crate::dialect::SharedName::Ambiguous {
+                Some(earlier)
+                    if earlier.is_from_star && named.is_from_star
+                        || earlier.column == named.column =>
+                {
+                    if earlier.column != named.column
+                        && self.dialect.names.shared == crate::dialect::SharedName::Ambiguous
+                    {
                         self.report(Diagnostic::warning(span, format!("`*` gives two columns called `{}`, and only the first is output", named.name)).help("name the columns"));
                     }
                     continue;
                 }
-                Some(_) if kind == OutputKind::View && named.name == "?column?" => named.name = format!("column{}", columns.len() + 1),
+                Some(_) if kind == OutputKind::View && named.name == "?column?" => {
+                    named.name = format!("column{}", columns.len() + 1)
+                }
                 Some(_) => {
                     let place = if named.span == Span::default() { span } else { named.span };
-                    return Err(Diagnostic::error(place, format!("the result has two columns called `{}`", named.name)).help("give one another name with `AS`"));
+                    return Err(Diagnostic::error(
+                        place,
+                        format!("the result has two columns called `{}`", named.name),
+                    )
+                    .help("give one another name with `AS`"));
                 }
             }
             columns.push(named);
         }
-        let is_selected = |key: &Vec<_>| key.iter().all(|part| columns.iter().any(|named| named.column == *part));
+        let is_selected =
+            |key: &Vec<_>| key.iter().all(|part| columns.iter().any(|named| named.column == *part));
         let key = relation.key.clone().filter(|key| kind != OutputKind::Query && is_selected(key));
-        let (index, values) = (self.plan.outputs.len(), columns.iter().map(|named| self.plan.read(named.column)).collect());
+        let (index, values) = (
+            self.plan.outputs.len(),
+            columns.iter().map(|named| self.plan.read(named.column)).collect(),
+        );
         self.pipe(&mut relation, Op::Output { index, values, key }, span);
-        let style = |named: &Named| if kind == OutputKind::Query && named.style == ColumnStyle::Sparse { ColumnStyle::Plain } else { named.style };
+        let style = |named: &Named| {
+            if kind == OutputKind::Query && named.style == ColumnStyle::Sparse {
+                ColumnStyle::Plain
+            } else {
+                named.style
+            }
+        };
         let columns = columns.iter().map(|named| (named.name.clone(), style(named))).collect();
-        self.plan.outputs.push(Output { name: name.to_owned(), is_unnamed: false, kind, columns, node: relation.node });
+        self.plan.outputs.push(Output {
+            name: name.to_owned(),
+            is_unnamed: false,
+            kind,
+            columns,
+            node: relation.node,
+        });
         Ok(index)
     }
 }

@@ -36,6 +36,11 @@ pub const FUNCTIONS: &[Function] = &[
         &[fallible(&[JSON, TEXT], Type::Json, "json::without").variadic()],
     ),
     function(
+        &["json_as_row"],
+        "An object as it is, and any other value under a name.",
+        &[fallible(&[JSON, TEXT], Type::Json, "json::as_row")],
+    ),
+    function(
         &["json_prefixed"],
         "The object with a prefix before each name.",
         &[fallible(&[JSON, TEXT], Type::Json, "json::prefixed")],

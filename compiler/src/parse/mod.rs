@@ -4,7 +4,6 @@
 //! recursive descent, one part of the grammar each.
 
 pub mod ast;
-mod walk;
 mod call;
 mod create;
 mod cursor;
@@ -20,6 +19,7 @@ mod shape;
 mod statement;
 #[cfg(test)]
 mod tests;
+mod walk;
 mod window;
 
 use crate::diagnostic::{Diagnostic, Span};

@@ -11,10 +11,20 @@ impl Expr {
     fn operands(&self) -> Vec<&Self> {
         use ExprKind::*;
         match &self.kind {
-            Null | Bool(_) | Number(_) | String(_) | Name(_) | Default | Star | Parameter(_) | Exists(_) | Subquery(_) => vec![],
-            Field(one, _) | Not(one) | IsNull(one) | Is(one, _) | InQuery(one, _) | Cast { value: one, .. } => vec![one],
-            Index(one, two) | Compare(_, one, two) | IsDistinct(one, two) | InArray(one, two) => vec![one, two],
-            Slice { base, from, to } => [base].into_iter().chain(from).chain(to).map(Box::as_ref).collect(),
+            Null | Bool(_) | Number(_) | String(_) | Name(_) | Default | Star | Parameter(_)
+            | Exists(_) | Subquery(_) => vec![],
+            Field(one, _)
+            | Not(one)
+            | IsNull(one)
+            | Is(one, _)
+            | InQuery(one, _)
+            | Cast { value: one, .. } => vec![one],
+            Index(one, two) | Compare(_, one, two) | IsDistinct(one, two) | InArray(one, two) => {
+                vec![one, two]
+            }
+            Slice { base, from, to } => {
+                [base].into_iter().chain(from).chain(to).map(Box::as_ref).collect()
+            }
             And(all) | Or(all) | Operator(_, all) | Array(all) | Row(all) => all.iter().collect(),
             Between { value, low, high } => vec![value, low, high],
             In(value, list) => [&**value].into_iter().chain(list).collect(),
@@ -24,7 +34,10 @@ impl Expr {
             }
             Call(call) => {
                 let over = call.over.iter().flat_map(|over| {
-                    over.partition_by.iter().chain(over.order_by.iter().map(|item| &item.expr)).chain(&over.when)
+                    over.partition_by
+                        .iter()
+                        .chain(over.order_by.iter().map(|item| &item.expr))
+                        .chain(&over.when)
                 });
                 call.arguments.iter().chain(&call.filter).chain(over).collect()
             }

@@ -40,11 +40,25 @@ pub enum ExprKind {
     Literal(Literal),
     Column(ColumnId),
     /// A function, operator or cast. A failure is null, and is reported unless there is no origin.
-    Call { name: &'static str, overload: &'static Overload, arguments: Vec<Expr>, origin: Option<Origin> },
+    Call {
+        name: &'static str,
+        overload: &'static Overload,
+        arguments: Vec<Expr>,
+        origin: Option<Origin>,
+    },
     /// A member of a JSON object. If it is `expected`, its absence from every event is reported.
-    Member { object: Box<Expr>, name: String, exact: bool, expected: bool },
+    Member {
+        object: Box<Expr>,
+        name: String,
+        exact: bool,
+        expected: bool,
+    },
     /// A JSON value as an instant, where numbers count as they do in `input`.
-    Instant { value: Box<Expr>, input: usize, origin: Origin },
+    Instant {
+        value: Box<Expr>,
+        input: usize,
+        origin: Origin,
+    },
     /// A comparison of two values of one type.
     Compare(Comparison, Box<[Expr; 2]>, Origin),
     IsDistinct(Box<[Expr; 2]>),
@@ -58,11 +72,18 @@ pub enum ExprKind {
     Case(Vec<Expr>),
     Coalesce(Vec<Expr>),
     /// The greatest or least value that is not null.
-    Extreme { values: Vec<Expr>, greatest: bool },
+    Extreme {
+        values: Vec<Expr>,
+        greatest: bool,
+    },
     /// A time in microseconds, moved on by so many.
     Shift(Box<Expr>, Micros),
     /// The start of the window that holds a time in microseconds.
-    WindowStart { time: Box<Expr>, size: Micros, offset: Micros },
+    WindowStart {
+        time: Box<Expr>,
+        size: Micros,
+        offset: Micros,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -81,7 +102,7 @@ pub enum Literal {
     Unit(Unit),
 }
 
-/// Gives `$visit` the operands of an expression, by shared or by mutable reference.
+/// The operands of an expression, by shared or by mutable reference.
 macro_rules! operands {
     ($kind:expr, $iter:ident, $one:path) => {
         match $kind {
@@ -134,7 +155,10 @@ impl Expr {
     }
 
     pub fn compare(self, comparison: Comparison, other: Self) -> Self {
-        Self::new(ExprKind::Compare(comparison, Box::new([self, other]), Origin::default()), Type::Bool)
+        Self::new(
+            ExprKind::Compare(comparison, Box::new([self, other]), Origin::default()),
+            Type::Bool,
+        )
     }
 
     pub fn is_null(self) -> Self {
@@ -180,8 +204,13 @@ impl Expr {
         Self::chain(conditions, false, ExprKind::Or)
     }
 
-    fn chain(conditions: impl IntoIterator<Item = Self>, neutral: bool, kind: fn(Vec<Self>) -> ExprKind) -> Self {
-        let mut conditions: Vec<_> = conditions.into_iter().filter(|condition| *condition != Self::bool(neutral)).collect();
+    fn chain(
+        conditions: impl IntoIterator<Item = Self>,
+        neutral: bool,
+        kind: fn(Vec<Self>) -> ExprKind,
+    ) -> Self {
+        let mut conditions: Vec<_> =
+            conditions.into_iter().filter(|condition| *condition != Self::bool(neutral)).collect();
         match conditions.len() {
             0 => Self::bool(neutral),
             1 => conditions.remove(0),
@@ -197,7 +226,9 @@ impl Expr {
     pub fn conjuncts(self) -> Vec<Self> {
         match self.kind {
             ExprKind::And(operands) => operands.into_iter().flat_map(Self::conjuncts).collect(),
-            ExprKind::Coalesce(mut operands) if operands[1..] == [Self::bool(false)] => operands.remove(0).conjuncts(),
+            ExprKind::Coalesce(mut operands) if operands[1..] == [Self::bool(false)] => {
+                operands.remove(0).conjuncts()
+            }
             ExprKind::Literal(Literal::Bool(true)) => Vec::new(),
             _ => vec![self],
         }
@@ -236,7 +267,9 @@ impl Expr {
 
     /// Whether computing it twice could give two results.
     pub fn is_volatile(&self) -> bool {
-        self.has(&mut |part| matches!(part.kind, ExprKind::Call { overload, .. } if overload.volatile))
+        self.has(
+            &mut |part| matches!(part.kind, ExprKind::Call { overload, .. } if overload.volatile),
+        )
     }
 
     /// Replaces each outermost part for which `replacement` has one.

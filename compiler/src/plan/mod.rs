@@ -73,7 +73,8 @@ pub struct Input {
     pub kind: InputKind,
     /// Its [`Op::Source`].
     pub source: NodeId,
-    pub has_schema: bool,
+    /// The columns that it declares, if any.
+    pub columns: Vec<ColumnId>,
     pub epoch: Epoch,
 }
 
@@ -127,7 +128,11 @@ impl Plan {
         let Node { op, inputs, .. } = &self[node];
         let sources = match op {
             Op::Join(_) | Op::Window(_) => &inputs[..],
-            Op::Group(Group { keys: kept, .. }) | Op::Alert(Alert { selected: kept, .. }) if kept.contains(&column) => return true,
+            Op::Group(Group { keys: kept, .. }) | Op::Alert(Alert { selected: kept, .. })
+                if kept.contains(&column) =>
+            {
+                return true;
+            }
             _ if op.passes_all() => &inputs[..],
             _ => &[],
         };
@@ -142,8 +147,12 @@ impl Plan {
         match &node.op {
             Op::Table(table) => !table.append_only,
             Op::Scan => any_input && !is_once,
-            Op::Group(group) => !(group.transient || is_once) && (any_input || !group.aggregates.is_empty()),
-            Op::Top(Top { transient, .. }) | Op::Over(Over { transient, .. }) => !(*transient || is_once),
+            Op::Group(group) => {
+                !(group.transient || is_once) && (any_input || !group.aggregates.is_empty())
+            }
+            Op::Top(Top { transient, .. }) | Op::Over(Over { transient, .. }) => {
+                !(*transient || is_once)
+            }
             Op::Join(join) => match join.method {
                 JoinMethod::Revised { .. } => any_input || join.pads != [false; 2],
                 JoinMethod::Asof { revises, .. } => revises || changing(0),

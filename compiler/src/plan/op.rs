@@ -1,6 +1,9 @@
 //! The operators. Times in them are `bigint` columns of microseconds.
 
-use rulec_runtime::stream::{AlertRule, AsofRule, Frame, IntervalRule, Late, SegmentRule, SessionRule};
+use rulec_runtime::pipeline::Change;
+use rulec_runtime::stream::{
+    AlertRule, AsofRule, Frame, IntervalRule, Late, SegmentRule, SessionRule,
+};
 use rulec_runtime::value::Micros;
 use rulec_runtime::view::{Edge, Limit};
 
@@ -11,7 +14,10 @@ pub enum Op {
     /// The events of an input.
     Source(Source),
     /// Constant rows. Each batch is one statement's.
-    Values { columns: Vec<ColumnId>, batches: Vec<Vec<Vec<Option<Literal>>>> },
+    Values {
+        columns: Vec<ColumnId>,
+        batches: Vec<Vec<Vec<Option<Literal>>>>,
+    },
     /// A table. Its rows come from [`Op::Write`]s, which are not its inputs, as they may also read it.
     Table(Table),
     /// A materialized view: its input's rows, kept if a scan will ask for them.
@@ -28,11 +34,26 @@ pub enum Op {
     /// Keeps a clock that says what `clock` said once everything before this node had caught up with it.
     Relay(Clock),
     /// A copy of each row for each hopping window that holds it. `last` is the start of the last one.
-    Hops { time: ColumnId, last: Expr, size: Micros, hop: Micros, start: ColumnId },
+    Hops {
+        time: ColumnId,
+        last: Expr,
+        size: Micros,
+        hop: Micros,
+        start: ColumnId,
+    },
     /// A copy of each row for each element or member of a JSON value.
-    Unnest { value: Expr, members: bool, pads: bool, position: ColumnId, element: ColumnId },
+    Unnest {
+        value: Expr,
+        members: bool,
+        pads: bool,
+        position: ColumnId,
+        element: ColumnId,
+    },
     /// The rows of all inputs. `branches[i]` are the columns of input `i` that become `columns`.
-    Union { columns: Vec<ColumnId>, branches: Vec<Vec<ColumnId>> },
+    Union {
+        columns: Vec<ColumnId>,
+        branches: Vec<Vec<ColumnId>>,
+    },
     Analytic(Analytic),
     /// Puts rows in order of time.
     Reorder(Timing),
@@ -46,11 +67,21 @@ pub enum Op {
     Hold(Timing),
     /// Holds changes until the end of the event or statement, and cancels those that undo each other.
     /// It `is_final` if only inserts can remain.
-    Settle { is_final: bool },
+    Settle {
+        is_final: bool,
+    },
     /// Queues a change to a table. `values` are all its stored columns.
-    Write { table: NodeId, values: Vec<Expr>, action: Action },
+    Write {
+        table: NodeId,
+        values: Vec<Expr>,
+        action: Change,
+    },
     /// Writes rows to the output with this index. Two with the same `key` are versions of one.
-    Output { index: usize, values: Vec<Expr>, key: Option<Vec<ColumnId>> },
+    Output {
+        index: usize,
+        values: Vec<Expr>,
+        key: Option<Vec<ColumnId>>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -90,13 +121,6 @@ pub struct Conflict {
     pub old: Vec<ColumnId>,
     pub replaces: Expr,
     pub merged: Vec<Expr>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Action {
-    Insert,
-    Update,
-    Delete,
 }
 
 #[derive(Clone, Debug)]
@@ -142,14 +166,30 @@ pub struct Analytic {
 #[derive(Clone, Debug, PartialEq)]
 pub enum AnalyticCall {
     /// The `depth`th newest value stored. Then stores `value` if `store` holds.
-    Lag { value: Expr, depth: usize, store: Expr },
+    Lag {
+        value: Expr,
+        depth: usize,
+        store: Expr,
+    },
     /// Whether `store` holds and `value` differs from the last one stored.
-    Changed { value: Expr, store: Expr },
+    Changed {
+        value: Expr,
+        store: Expr,
+    },
     /// An object of the members that changed.
-    ChangedFields { object: Expr, ignore_nulls: bool },
+    ChangedFields {
+        object: Expr,
+        ignore_nulls: bool,
+    },
     /// An aggregate of the rows since `restart` last held.
-    Running { aggregate: Box<Aggregate>, restart: Expr },
-    Cooldown { time: ColumnId, duration: Micros },
+    Running {
+        aggregate: Box<Aggregate>,
+        restart: Expr,
+    },
+    Cooldown {
+        time: ColumnId,
+        duration: Micros,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -214,13 +254,25 @@ pub struct Window {
 #[derive(Clone, Debug)]
 pub enum WindowKind {
     /// The window that a row's own columns name.
-    Fixed { start: Expr, end: Expr, size: Micros, holds_end: bool },
+    Fixed {
+        start: Expr,
+        end: Expr,
+        size: Micros,
+        holds_end: bool,
+    },
     /// A frame around each row that meets `trigger`.
-    Frames { frame: Frame, trigger: Expr },
+    Frames {
+        frame: Frame,
+        trigger: Expr,
+    },
     /// Of this size, whenever a row enters or leaves.
     EnterAndLeave(Micros),
     Sessions(SessionRule),
-    Segments { rule: SegmentRule, opens: Expr, closes: Expr },
+    Segments {
+        rule: SegmentRule,
+        opens: Expr,
+        closes: Expr,
+    },
 }
 
 /// What a [`Window`] emits.
@@ -308,7 +360,8 @@ pub enum JoinMethod {
     /// Keeps both sides, and revises the result when either changes.
     Revised { range: Option<Range>, transient: bool, closes: Option<JoinExpiry> },
     /// Looks the right side up as each left row comes. Keys that it misses are reported if it has a name.
-    Lookup { range: Option<Range>, table: Option<String> },
+    /// If left rows can be retracted, `identity` tells them apart.
+    Lookup { range: Option<Range>, table: Option<String>, identity: Vec<ColumnId> },
     /// The nearest right row of a table or view: that with the greatest `index` below the left row's, and then the greatest `tie`.
     Asof { rule: AsofRule, index: [SortKey; 2], tie: Vec<SortKey>, revises: bool },
     /// Two streams, within a span of time.
@@ -386,7 +439,15 @@ impl Aggregate {
 impl Fold {
     /// Whether its input starts with a sort key.
     pub fn takes_order(self) -> bool {
-        matches!(self, Self::FirstBy | Self::LastBy | Self::Collect | Self::JoinText | Self::Rank | Self::DenseRank)
+        matches!(
+            self,
+            Self::FirstBy
+                | Self::LastBy
+                | Self::Collect
+                | Self::JoinText
+                | Self::Rank
+                | Self::DenseRank
+        )
     }
 
     /// Whether it is generic over the type of its last argument.

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use super::token;
 use crate::Context;
-use crate::value::{Json, Text};
+use crate::pipeline::Paused;
+use crate::value::{Json, Micros, Text};
 
 /// A field that the rules read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -125,6 +126,22 @@ impl Batch {
             bytes: &self.bytes[record.start as usize..],
             slots: &self.slots[record.slots as usize..],
         }
+    }
+
+    /// Hands `take` each event from the index `from` on, until it declines one by giving its time.
+    #[inline]
+    pub fn each(
+        &self,
+        from: usize,
+        cx: &Context,
+        mut take: impl FnMut(Event<'_>) -> Option<Micros>,
+    ) -> Option<Paused> {
+        let paused = (from..self.records.len()).find_map(|record| {
+            cx.set_record(Some(record));
+            take(self.event(record)).map(|time| Paused { record, time })
+        });
+        cx.set_record(None);
+        paused
     }
 
     /// An event as it arrived.

@@ -5,7 +5,9 @@ use std::cell::Cell;
 use super::number::leading_number;
 use super::{Event, Kind};
 use crate::sql::cast::FromJson;
-use crate::value::{Date, Datum, EpochUnit, Interval, Json, Number, Numeric, Text, Time, Timestamp, Timestamptz};
+use crate::value::{
+    Date, Datum, EpochUnit, Interval, Json, Number, Numeric, Text, Time, Timestamp, Timestamptz,
+};
 use crate::{Context, Fault, Reason};
 
 /// A type that a column can have.
@@ -32,24 +34,49 @@ impl<'a> Event<'a> {
 
     /// The value of the time column `name`, in which a number counts from 1970.
     #[inline(always)]
-    pub fn instant(self, field: usize, name: &str, epoch: &Epoch, cx: &'a Context) -> Option<Timestamptz> {
+    pub fn instant(
+        self,
+        field: usize,
+        name: &str,
+        epoch: &Epoch,
+        cx: &'a Context,
+    ) -> Option<Timestamptz> {
         match self.number(field).map(|number| epoch.count(number)) {
             Some(Ok(instant)) => Some(instant),
             _ => epoch.instant(self.json(field, cx), name, cx),
         }
     }
 
+    /// The same for a column without a time zone.
+    #[inline]
+    pub fn timestamp(
+        self,
+        field: usize,
+        name: &str,
+        epoch: &Epoch,
+        cx: &'a Context,
+    ) -> Option<Timestamp> {
+        match self.slots[field].kind {
+            Kind::Number => {
+                self.instant(field, name, epoch, cx).map(|instant| instant.to_local(cx.zone()))
+            }
+            _ => self.column(field, name, cx),
+        }
+    }
+
     #[inline(always)]
     fn number(self, field: usize) -> Option<Number> {
         let slot = self.slots[field];
-        (slot.kind == Kind::Number).then(|| leading_number(&self.bytes[slot.start as usize..], slot.len as usize))
+        (slot.kind == Kind::Number)
+            .then(|| leading_number(&self.bytes[slot.start as usize..], slot.len as usize))
     }
 }
 
 fn fitted<T>(result: Result<T, Fault>, value: Json<'_>, name: &str, cx: &Context) -> Option<T> {
     #[cold]
     fn report(fault: Fault, value: Json<'_>, name: &str, cx: &Context) {
-        let shown: String = cx.text(|out| Datum::Json(value).write_json(out)).as_str().chars().take(60).collect();
+        let shown: String =
+            cx.text(|out| Datum::Json(value).write_json(out)).as_str().chars().take(60).collect();
         cx.report(Reason::BadField, &format_args!("`{name}` cannot be {shown}: {fault}"));
     }
     result.map_err(|fault| report(fault, value, name, cx)).ok()
@@ -75,7 +102,11 @@ impl Epoch {
 
     #[inline(always)]
     fn count(&self, number: Number) -> Result<Timestamptz, Fault> {
-        self.unit.get().unwrap_or_else(|| self.choose_unit(number)).to_micros(number).map(Timestamptz)
+        self.unit
+            .get()
+            .unwrap_or_else(|| self.choose_unit(number))
+            .to_micros(number)
+            .map(Timestamptz)
     }
 
     fn choose_unit(&self, number: Number) -> EpochUnit {
@@ -88,13 +119,23 @@ impl Epoch {
     }
 
     /// The instant that the value of `name` stands for. One that is no instant is reported, and is null.
-    pub fn instant(&self, value: Option<Json<'_>>, name: &str, cx: &Context) -> Option<Timestamptz> {
+    pub fn instant(
+        &self,
+        value: Option<Json<'_>>,
+        name: &str,
+        cx: &Context,
+    ) -> Option<Timestamptz> {
         let value = value?;
         let number = match value {
             Json::Text(text) if super::is_number(text.as_bytes()) => Json::Number(text).number(),
             _ => value.number(),
         };
-        fitted(number.map_or_else(|| Timestamptz::from_json(value, cx), |number| self.count(number)), value, name, cx)
+        fitted(
+            number.map_or_else(|| Timestamptz::from_json(value, cx), |number| self.count(number)),
+            value,
+            name,
+            cx,
+        )
     }
 }
 
@@ -125,7 +166,8 @@ impl<'a> Column<'a> for Text<'a> {
     #[inline(always)]
     fn read_usual(event: Event<'a>, field: usize) -> Option<Self> {
         let slot = event.slots[field];
-        (slot.kind == Kind::Text).then(|| Text::from_valid(&event.bytes[slot.start as usize..][..slot.len as usize]))
+        (slot.kind == Kind::Text)
+            .then(|| Text::from_valid(&event.bytes[slot.start as usize..][..slot.len as usize]))
     }
 }
 

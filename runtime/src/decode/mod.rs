@@ -4,9 +4,9 @@
 //! Generated code converts a field only when it needs the value.
 
 mod batch;
+mod column;
 #[cfg(feature = "shell")]
 mod csv;
-mod column;
 mod json;
 mod nested;
 mod number;
@@ -15,9 +15,9 @@ mod shape;
 mod token;
 
 pub use batch::{Batch, Event, Field, Format, Kind, Malformed, More, Record, Sightings, Slot};
+pub use column::{Column, Epoch};
 #[cfg(feature = "shell")]
 pub use csv::CsvFormat;
-pub use column::{Column, Epoch};
 pub use json::JsonFormat;
 pub use nested::{Elements, Members, parse};
 pub(crate) use number::number;

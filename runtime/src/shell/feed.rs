@@ -58,7 +58,12 @@ impl Feed {
             carried: 0,
             is_last: true,
             reported: 0,
-            sightings: Sightings { seen: vec![false; input.fields.len()], ..Sightings::default() },
+            sightings: Sightings {
+                seen: (0..input.fields.len())
+                    .map(|field| input.optional_fields.contains(&field))
+                    .collect(),
+                ..Sightings::default()
+            },
             events: 0,
             bytes: 0,
         }

@@ -168,6 +168,11 @@ pub fn pick<'a>(object: Json<'_>, names: &[Text<'_>], cx: &'a Context) -> Result
     computed::object(cx, checked(object)?.members(cx).filter(|(name, _)| names.contains(name)))
 }
 
+/// An object as it is, and any other value as the one member of an object.
+pub fn as_row<'a>(value: Json<'a>, name: Text<'_>, cx: &'a Context) -> Result<Json<'a>, Fault> {
+    if matches!(value, Json::Object(_)) { Ok(value) } else { computed::object(cx, [(name, value)]) }
+}
+
 /// The object with `prefix` before each member's name.
 pub fn prefixed<'a>(
     object: Json<'_>,

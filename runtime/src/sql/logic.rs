@@ -87,5 +87,9 @@ impl Chain {
 /// `greatest` and `least`, which skip nulls.
 #[inline]
 pub fn extreme<'a, T: Value<'a>>(values: &[Option<T>], side: Ordering) -> Option<T> {
-    values.iter().flatten().copied().reduce(|best, value| if value.compare(best) == side { value } else { best })
+    values
+        .iter()
+        .flatten()
+        .copied()
+        .reduce(|best, value| if value.compare(best) == side { value } else { best })
 }

@@ -45,15 +45,21 @@ pub(crate) struct Bag(BTreeMap<Box<[u8]>, Tally>);
 
 impl Bag {
     pub(crate) fn insert(&mut self, item: Item<'_>) -> &mut Tally {
-        let (key_len, row_start) = (item.key.len() as u32, (item.key.len() + item.tie.len()) as u32);
-        let tally = self.0.entry(item.to_bytes()).or_insert(Tally { key_len, row_start, ..Tally::default() });
+        let (key_len, row_start) =
+            (item.key.len() as u32, (item.key.len() + item.tie.len()) as u32);
+        let tally = self.0.entry(item.to_bytes()).or_insert(Tally {
+            key_len,
+            row_start,
+            ..Tally::default()
+        });
         tally.count += 1;
         tally
     }
 
     /// Removes one copy, and says whether there was one.
     pub(crate) fn remove(&mut self, item: Item<'_>) -> bool {
-        let std::collections::btree_map::Entry::Occupied(mut entry) = self.0.entry(item.to_bytes()) else {
+        let std::collections::btree_map::Entry::Occupied(mut entry) = self.0.entry(item.to_bytes())
+        else {
             return false;
         };
         entry.get_mut().count -= 1;
@@ -78,7 +84,10 @@ impl Bag {
         rows.map(|(bytes, tally)| (Item::from_bytes(bytes, tally), tally))
     }
 
-    pub(crate) fn from_mut(&mut self, low: &[u8]) -> impl Iterator<Item = (Item<'_>, &mut Tally)> + use<'_> {
+    pub(crate) fn from_mut(
+        &mut self,
+        low: &[u8],
+    ) -> impl Iterator<Item = (Item<'_>, &mut Tally)> + use<'_> {
         let rows = self.0.range_mut::<[u8], _>((lower_bound(low), Bound::Unbounded));
         rows.map(|(bytes, tally)| (Item::from_bytes(bytes, tally), tally))
     }

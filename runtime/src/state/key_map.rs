@@ -42,7 +42,9 @@ fn same(left: &[u8], right: &[u8]) -> bool {
 impl Slots {
     #[inline(always)]
     fn find(&self, key: &[u8]) -> Option<usize> {
-        let slot = self.table.find(hash(&self.hasher, key), |&slot| same(&self.keys[slot as usize], key))?;
+        let slot = self
+            .table
+            .find(hash(&self.hasher, key), |&slot| same(&self.keys[slot as usize], key))?;
         Some(*slot as usize)
     }
 
@@ -60,7 +62,9 @@ impl Slots {
 
     fn remove(&mut self, slot: usize) {
         let key = std::mem::take(&mut self.keys[slot]);
-        if let Ok(entry) = self.table.find_entry(hash(&self.hasher, &key), |&other| other as usize == slot) {
+        if let Ok(entry) =
+            self.table.find_entry(hash(&self.hasher, &key), |&other| other as usize == slot)
+        {
             entry.remove();
             self.is_taken[slot] = false;
             self.vacant.push(slot as u32);

@@ -38,7 +38,10 @@ impl Queue {
     #[inline]
     pub(crate) fn at(&self, offset: usize) -> Option<Queued<'_>> {
         let mut rest = self.bytes.get(self.head + offset..).filter(|rest| !rest.is_empty())?;
-        let (time, tag) = (Micros::from_le_bytes(take_array(&mut rest)), u32::from_le_bytes(take_array(&mut rest)));
+        let (time, tag) = (
+            Micros::from_le_bytes(take_array(&mut rest)),
+            u32::from_le_bytes(take_array(&mut rest)),
+        );
         let row = take_slice(&mut rest);
         Some(Queued { time, tag, row, next: self.bytes.len() - rest.len() - self.head })
     }

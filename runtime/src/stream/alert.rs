@@ -82,7 +82,8 @@ impl Key {
     fn flip(&mut self, rule: &AlertRule, at: Micros, emit: &mut Emit<'_>) {
         self.is_raised = !self.is_raised;
         self.flips_at = None;
-        self.reminds_at = rule.remind_every.filter(|_| self.is_raised).map(|every| at.saturating_add(every));
+        self.reminds_at =
+            rule.remind_every.filter(|_| self.is_raised).map(|every| at.saturating_add(every));
         self.emit(if self.is_raised { "raised" } else { "cleared" }, at, emit);
     }
 
@@ -93,7 +94,8 @@ impl Key {
                 Some(every) if self.flips_at != Some(due) => {
                     let last = self.flips_at.map_or(through, |cleared| through.min(cleared - 1));
                     let missed = (last - due) / every;
-                    let at = if is_live || missed > MAX_REMINDERS { due + missed * every } else { due };
+                    let at =
+                        if is_live || missed > MAX_REMINDERS { due + missed * every } else { due };
                     self.reminds_at = Some(at.saturating_add(every));
                     self.emit("reminder", at, emit);
                 }
@@ -104,7 +106,9 @@ impl Key {
 
     /// Follows a clock that has been set: what was due in a minute is still due in a minute.
     fn set_clock(&mut self, from: Micros, to: Micros) {
-        for time in [&mut self.flips_at, &mut self.reminds_at, &mut self.emitted_at].into_iter().flatten() {
+        for time in
+            [&mut self.flips_at, &mut self.reminds_at, &mut self.emitted_at].into_iter().flatten()
+        {
             *time = time.saturating_add(to - from);
         }
         self.clock = Some(to);
@@ -130,8 +134,15 @@ impl Key {
         time
     }
 
-    fn take(&mut self, rule: &AlertRule, now: Micros, [raise, clear]: [Option<bool>; 2], emit: &mut Emit<'_>) {
-        let (condition, wait) = if self.is_raised { (clear, rule.clear_after) } else { (raise, rule.raise_after) };
+    fn take(
+        &mut self,
+        rule: &AlertRule,
+        now: Micros,
+        [raise, clear]: [Option<bool>; 2],
+        emit: &mut Emit<'_>,
+    ) {
+        let (condition, wait) =
+            if self.is_raised { (clear, rule.clear_after) } else { (raise, rule.raise_after) };
         if self.is_raised || !rule.on_silence {
             match condition {
                 Some(true) if self.flips_at.is_none() => {
@@ -172,13 +183,27 @@ impl Alert {
 
     /// Takes an event, with whether it meets the raise and the clear condition.
     #[allow(clippy::too_many_arguments)]
-    pub fn push(&mut self, key: &[u8], time: Micros, conditions: [Option<bool>; 2], row: &dyn Pack, progress: Progress, cx: &Context, emit: &mut Emit<'_>) {
+    pub fn push(
+        &mut self,
+        key: &[u8],
+        time: Micros,
+        conditions: [Option<bool>; 2],
+        row: &dyn Pack,
+        progress: Progress,
+        cx: &Context,
+        emit: &mut Emit<'_>,
+    ) {
         self.start_clocks(progress, cx);
-        let Some(slot) = (if self.rule.watches_table { self.keys.find(key) } else { Some(self.keys.slot(key)) }) else { return };
+        let Some(slot) =
+            (if self.rule.watches_table { self.keys.find(key) } else { Some(self.keys.slot(key)) })
+        else {
+            return;
+        };
         let key = &mut self.keys[slot];
         let now = key.clock_after(time, progress.is_live, cx);
         key.run_until(&self.rule, now - 1, progress.is_live, emit);
-        (key.clock, key.moved_at, key.stream_clock, key.has_reported) = (Some(now), cx.now().live, progress.latest, true);
+        (key.clock, key.moved_at, key.stream_clock, key.has_reported) =
+            (Some(now), cx.now().live, progress.latest, true);
         key.row.clear();
         row.pack(&mut key.row);
         key.take(&self.rule, now, conditions, emit);
@@ -186,7 +211,15 @@ impl Alert {
     }
 
     /// Starts or stops watching a key. `row` stands in for its event until it has one.
-    pub fn watch(&mut self, key: &[u8], row: &dyn Pack, sign: Sign, progress: Progress, cx: &Context, emit: &mut Emit<'_>) {
+    pub fn watch(
+        &mut self,
+        key: &[u8],
+        row: &dyn Pack,
+        sign: Sign,
+        progress: Progress,
+        cx: &Context,
+        emit: &mut Emit<'_>,
+    ) {
         match (sign, self.keys.find(key)) {
             (Sign::Insert, None) => {
                 let slot = self.keys.insert(key);
@@ -219,7 +252,8 @@ impl Alert {
         let now = if progress.is_live { cx.now().wall } else { progress.latest };
         while let Some(slot) = self.unstarted.pop_if(|_| now != Micros::MIN) {
             let key = &mut self.keys[slot];
-            (key.clock, key.moved_at, key.stream_clock) = (Some(now), cx.now().live, progress.latest);
+            (key.clock, key.moved_at, key.stream_clock) =
+                (Some(now), cx.now().live, progress.latest);
             key.flips_at = self.rule.on_silence.then(|| now.saturating_add(self.rule.raise_after));
             self.schedule(slot, progress);
         }
@@ -227,7 +261,9 @@ impl Alert {
 
     fn schedule(&mut self, slot: usize, progress: Progress) {
         let key = &mut self.keys[slot];
-        let Some((due, clock)) = key.due().zip(key.clock).filter(|_| progress.is_live) else { return };
+        let Some((due, clock)) = key.due().zip(key.clock).filter(|_| progress.is_live) else {
+            return;
+        };
         let timer = key.moved_at.saturating_add(due.saturating_sub(clock).max(PAUSE));
         // A timer that is too early only causes a second look, which is cheaper than moving it for each event.
         if key.timer.is_none_or(|set| timer < set) {
@@ -247,7 +283,9 @@ impl Alert {
 
     fn catch_up(&mut self, progress: Progress, cx: &Context, emit: &mut Emit<'_>) {
         let live = cx.now().live;
-        while let Some(&(timer, slot)) = self.timers.first().filter(|(timer, _)| *timer <= live && !self.has_ended) {
+        while let Some(&(timer, slot)) =
+            self.timers.first().filter(|(timer, _)| *timer <= live && !self.has_ended)
+        {
             self.timers.remove(&(timer, slot));
             let key = &mut self.keys[slot];
             key.timer = None;
@@ -280,7 +318,11 @@ impl Alert {
 
     fn forget_idle_keys(&mut self, progress: Progress, cx: &Context) {
         let now = if progress.is_live { cx.now().live } else { progress.latest };
-        let Some(retention) = self.rule.retention.filter(|_| now >= self.next_sweep && !self.rule.watches_table) else { return };
+        let Some(retention) =
+            self.rule.retention.filter(|_| now >= self.next_sweep && !self.rule.watches_table)
+        else {
+            return;
+        };
         self.next_sweep = now.saturating_add(retention / 2);
         for slot in self.keys.slots() {
             let key = &self.keys[slot];

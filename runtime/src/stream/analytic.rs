@@ -23,7 +23,12 @@ impl<T> Default for Previous<T> {
 impl<T: Stored> Previous<T> {
     /// Gives the last value stored, and then stores `value` if told to.
     #[inline]
-    pub fn step<'a>(&mut self, value: Option<T::Value<'_>>, store: bool, cx: &'a Context) -> Option<T::Value<'a>> {
+    pub fn step<'a>(
+        &mut self,
+        value: Option<T::Value<'_>>,
+        store: bool,
+        cx: &'a Context,
+    ) -> Option<T::Value<'a>> {
         let previous = self.0.as_ref().map(|previous| previous.load(cx));
         if store {
             self.0 = value.map(T::store);
@@ -57,7 +62,12 @@ impl<T, const N: usize> Default for Lag<T, N> {
 impl<T: Stored, const N: usize> Lag<T, N> {
     /// Gives the `N`th newest value stored, and then stores `value` if told to.
     #[inline]
-    pub fn step<'a>(&mut self, value: Option<T::Value<'_>>, store: bool, cx: &'a Context) -> Option<T::Value<'a>> {
+    pub fn step<'a>(
+        &mut self,
+        value: Option<T::Value<'_>>,
+        store: bool,
+        cx: &'a Context,
+    ) -> Option<T::Value<'a>> {
         let oldest = self.0.get(N - 1).and_then(Option::as_ref).map(|oldest| oldest.load(cx));
         if store {
             self.0.truncate(N - 1);
@@ -74,7 +84,12 @@ pub struct Running<F>(F);
 impl<F: Fold> Running<F> {
     /// Starts afresh if told to, adds the row, and gives the result.
     #[inline]
-    pub fn step<'a>(&mut self, input: F::Input<'_>, restart: bool, cx: &'a Context) -> F::Output<'a> {
+    pub fn step<'a>(
+        &mut self,
+        input: F::Input<'_>,
+        restart: bool,
+        cx: &'a Context,
+    ) -> F::Output<'a> {
         if restart {
             self.0 = F::default();
         }
@@ -91,7 +106,8 @@ impl Cooldown {
     /// Whether a row is at least `duration` from the last one let through. Distance either way
     /// counts, so a clock that jumps back does not silence its device.
     #[inline]
-    pub fn step(&mut self, time: Micros, duration: Micros) -> Option<bool> {
+    pub fn step(&mut self, time: Option<Micros>, duration: Micros) -> Option<bool> {
+        let time = time?;
         let is_due = self.0.is_none_or(|last| last.abs_diff(time) >= duration.unsigned_abs());
         if is_due {
             self.0 = Some(time);
@@ -110,7 +126,12 @@ pub struct ChangedFields {
 
 impl ChangedFields {
     /// An object of the fields that changed, or null if none did. A missing field is a null one.
-    pub fn step<'a>(&mut self, object: Option<Json<'a>>, ignore_nulls: bool, cx: &'a Context) -> Option<Json<'a>> {
+    pub fn step<'a>(
+        &mut self,
+        object: Option<Json<'a>>,
+        ignore_nulls: bool,
+        cx: &'a Context,
+    ) -> Option<Json<'a>> {
         self.steps += 1;
         let mut changed = Vec::new();
         let mut note = |name: Text<'_>, value: Option<Json<'_>>| {
@@ -134,7 +155,8 @@ impl ChangedFields {
                 self.fields.remove(slot);
             }
         }
-        (!changed.is_empty()).then(|| Json::Object(cx.text(|out| out.extend(changed.iter().chain(b"}")))))
+        (!changed.is_empty())
+            .then(|| Json::Object(cx.text(|out| out.extend(changed.iter().chain(b"}")))))
     }
 }
 
@@ -154,9 +176,18 @@ impl<S: Default> Expiring<S> {
 
     /// The state for a key that has a row at `time`.
     #[inline]
-    pub fn entry(&mut self, key: &[u8], time: Option<Micros>, progress: Progress, cx: &Context) -> &mut S {
+    pub fn entry(
+        &mut self,
+        key: &[u8],
+        time: Option<Micros>,
+        progress: Progress,
+        cx: &Context,
+    ) -> &mut S {
         if self.schedule.has_work(progress, cx) {
-            self.schedule.sweep(progress, cx).into_iter().for_each(|slot| self.states[slot] = S::default());
+            self.schedule
+                .sweep(progress, cx)
+                .into_iter()
+                .for_each(|slot| self.states[slot] = S::default());
         }
         // A slow device is not an idle one.
         let time = time.unwrap_or(Micros::MIN).max(progress.age_clock(cx));

@@ -4,7 +4,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Arrival, EmitPair, Pair, Sequence, Side};
+use super::{Arrival, EmitPair, Sequence, Side};
 use crate::Context;
 use crate::row::Bytes;
 use crate::state::Queue;
@@ -25,9 +25,9 @@ pub struct AsofRule {
 
 impl AsofRule {
     #[inline]
-    fn emit(&self, time: Micros, left: &[u8], right: Option<&[u8]>, emit: &mut EmitPair<'_>) {
+    fn emit(&self, left: &[u8], right: Option<&[u8]>, emit: &mut EmitPair<'_>) {
         if right.is_some() || self.pads {
-            emit(Pair { time, left: Some(left), right });
+            emit(Some(left), right);
         }
     }
 }
@@ -83,7 +83,10 @@ impl Sequence for AsofBackward {
     fn take(&mut self, rule: &AsofRule, row: Arrival<'_>, cx: &Context, _: &mut EmitPair<'_>) {
         if row.mark == Side::Right as u8 {
             if Some(row.time) <= self.answered {
-                cx.report(crate::Reason::Late, &"the event is late: it matches from now on, and missed earlier rows");
+                cx.report(
+                    crate::Reason::Late,
+                    &"the event is late: it matches from now on, and missed earlier rows",
+                );
             }
             self.right.insert(row);
         } else if self.right.has_forgotten(row.time - Micros::from(!rule.inclusive)) {
@@ -102,7 +105,7 @@ impl Sequence for AsofBackward {
     fn fire(&mut self, rule: &AsofRule, due: Micros, emit: &mut EmitPair<'_>) {
         if let Some(left) = self.unanswered.front() {
             let right = self.right.rows.iter().rfind(|(time, _)| *time < due);
-            rule.emit(left.time, left.row, right.map(|(_, row)| &**row), emit);
+            rule.emit(left.row, right.map(|(_, row)| &**row), emit);
             self.answered = self.answered.max(Some(due - 1));
             self.unanswered.drop_before(left.next);
         }
@@ -129,14 +132,18 @@ impl Sequence for AsofForward {
         let follows = |right: Micros, left: Micros| right + Micros::from(rule.inclusive) > left;
         if row.mark == Side::Right as u8 {
             self.right.insert(row);
-            while let Some(left) = self.unanswered.front().filter(|left| follows(row.time, left.time)) {
-                rule.emit(row.time, left.row, Some(row.label), emit);
+            while let Some(left) =
+                self.unanswered.front().filter(|left| follows(row.time, left.time))
+            {
+                rule.emit(left.row, Some(row.label), emit);
                 self.unanswered.drop_before(left.next);
             }
         } else if self.right.has_forgotten(row.time) {
             report_late(cx);
-        } else if let Some((time, right)) = self.right.rows.iter().find(|(time, _)| follows(*time, row.time)) {
-            rule.emit(*time, row.label, Some(right), emit);
+        } else if let Some((_, right)) =
+            self.right.rows.iter().find(|(time, _)| follows(*time, row.time))
+        {
+            rule.emit(row.label, Some(right), emit);
         } else {
             self.unanswered.push(row.time, 0, row.label);
         }
@@ -148,7 +155,7 @@ impl Sequence for AsofForward {
 
     fn fire(&mut self, rule: &AsofRule, _: Micros, emit: &mut EmitPair<'_>) {
         if let Some(left) = self.unanswered.front() {
-            rule.emit(left.time, left.row, None, emit);
+            rule.emit(left.row, None, emit);
             self.unanswered.drop_before(left.next);
         }
     }

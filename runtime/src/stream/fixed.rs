@@ -22,7 +22,8 @@ pub struct Hops {
 impl Hops {
     /// The windows of `size`, of which the last to hold `time` starts at `last`.
     #[inline]
-    pub fn new(time: Micros, last: Micros, size: Micros, hop: Micros) -> Self {
+    pub fn new(time: Option<Micros>, last: Option<Micros>, size: Micros, hop: Micros) -> Self {
+        let Some((time, last)) = time.zip(last) else { return Self { next: 1, last: 0, hop } };
         let earlier = (size - 1 - (time - last)).div_euclid(hop);
         Self { next: last.saturating_sub(earlier * hop), last, hop }
     }
@@ -78,18 +79,42 @@ struct OpenWindows {
 
 impl OpenWindows {
     #[inline]
-    fn fold(&mut self, key: &[u8], time: Micros, window: (Micros, Micros), label: &dyn Pack, progress: Progress, cx: &Context) -> Option<u32> {
+    fn fold(
+        &mut self,
+        key: &[u8],
+        time: Micros,
+        window: (Micros, Micros),
+        label: &dyn Pack,
+        progress: Progress,
+        cx: &Context,
+    ) -> Option<u32> {
         let slot = self.schedule.lane(key, time, progress, cx);
         match lane_state(&mut self.groups, slot).recent {
-            Some((end, fold)) if end == window.1 && end + self.closes_after > progress.watermark && !progress.by_key => Some(fold),
+            Some((end, fold))
+                if end == window.1
+                    && end + self.closes_after > progress.watermark
+                    && !progress.by_key =>
+            {
+                Some(fold)
+            }
             _ => self.find_or_open(slot, window, label, progress, cx),
         }
     }
 
-    fn find_or_open(&mut self, slot: usize, (start, end): (Micros, Micros), label: &dyn Pack, progress: Progress, cx: &Context) -> Option<u32> {
+    fn find_or_open(
+        &mut self,
+        slot: usize,
+        (start, end): (Micros, Micros),
+        label: &dyn Pack,
+        progress: Progress,
+        cx: &Context,
+    ) -> Option<u32> {
         let group = &mut self.groups[slot];
-        let was_emitted = || group.emitted.iter().any(|&(first, last)| first <= start && end <= last);
-        if end + self.closes_after <= progress.watermark || !group.open.contains_key(&end) && was_emitted() {
+        let was_emitted =
+            || group.emitted.iter().any(|&(first, last)| first <= start && end <= last);
+        if end + self.closes_after <= progress.watermark
+            || !group.open.contains_key(&end) && was_emitted()
+        {
             report_late(cx);
             return None;
         }
@@ -106,19 +131,33 @@ impl OpenWindows {
     }
 
     fn reschedule(&mut self, slot: usize, cx: &Context) {
-        let due = self.groups[slot].open.first_key_value().map(|(end, _)| (end + self.closes_after, slot as u32));
+        let due = self.groups[slot]
+            .open
+            .first_key_value()
+            .map(|(end, _)| (end + self.closes_after, slot as u32));
         self.schedule.set_due(slot, due, cx);
     }
 
     /// Closes the next window that is due, and returns its bounds, label and fold.
-    fn close_next(&mut self, progress: Progress, cx: &Context) -> Option<(Micros, Micros, &[u8], u32)> {
+    fn close_next(
+        &mut self,
+        progress: Progress,
+        cx: &Context,
+    ) -> Option<(Micros, Micros, &[u8], u32)> {
         loop {
-            let Some((slot, through)) = self.closing.or_else(|| self.schedule.next_due(progress, cx)) else {
-                self.schedule.sweep(progress, cx).into_iter().for_each(|slot| self.groups[slot] = Group::default());
+            let Some((slot, through)) =
+                self.closing.or_else(|| self.schedule.next_due(progress, cx))
+            else {
+                self.schedule
+                    .sweep(progress, cx)
+                    .into_iter()
+                    .for_each(|slot| self.groups[slot] = Group::default());
                 return None;
             };
             let group = &mut self.groups[slot];
-            if let Some(first) = group.open.first_entry().filter(|first| first.key() + self.closes_after <= through) {
+            if let Some(first) =
+                group.open.first_entry().filter(|first| first.key() + self.closes_after <= through)
+            {
                 let (end, (start, fold)) = first.remove_entry();
                 if progress.by_key {
                     group.note_emitted(start, end);
@@ -144,7 +183,17 @@ impl<F: Fold> FixedWindows<F> {
     pub fn new(size: Micros, holds_end: bool) -> Self {
         let (groups, vacant_folds) = Default::default();
         let (schedule, closes_after) = (Schedule::new(Some(size)), Micros::from(holds_end));
-        Self { windows: OpenWindows { schedule, groups, closes_after, vacant_folds, fold_count: 0, closing: None }, folds: Vec::new() }
+        Self {
+            windows: OpenWindows {
+                schedule,
+                groups,
+                closes_after,
+                vacant_folds,
+                fold_count: 0,
+                closing: None,
+            },
+            folds: Vec::new(),
+        }
     }
 
     /// Sets how long a key that goes by its own clock is remembered.
@@ -155,7 +204,15 @@ impl<F: Fold> FixedWindows<F> {
 
     /// The fold for a row at `time` in `window`, or a reject if that has closed.
     #[inline]
-    pub fn fold(&mut self, key: &[u8], time: Micros, window: (Micros, Micros), label: &dyn Pack, progress: Progress, cx: &Context) -> Option<&mut F> {
+    pub fn fold(
+        &mut self,
+        key: &[u8],
+        time: Micros,
+        window: (Micros, Micros),
+        label: &dyn Pack,
+        progress: Progress,
+        cx: &Context,
+    ) -> Option<&mut F> {
         let fold = self.windows.fold(key, time, window, label, progress, cx)?;
         Some(lane_state(&mut self.folds, fold as usize))
     }
@@ -165,7 +222,12 @@ impl<F: Fold> FixedWindows<F> {
     pub fn advance(&mut self, progress: Progress, cx: &Context, emit: &mut EmitWindow<'_, F>) {
         if self.windows.schedule.has_work(progress, cx) {
             while let Some((start, end, label, fold)) = self.windows.close_next(progress, cx) {
-                emit(Window { start, end, label, fold: &std::mem::take(&mut self.folds[fold as usize]) });
+                emit(Window {
+                    start,
+                    end,
+                    label,
+                    fold: &std::mem::take(&mut self.folds[fold as usize]),
+                });
             }
         }
     }

@@ -62,7 +62,8 @@ impl<F: Fold> Frames<F> {
     #[inline]
     fn slide(&mut self, frame: &Frame, current: Place) {
         while let Some(row) = self.inputs.at(self.entered) {
-            if frame.end.locate(Place(row.time, row.tag), current).is_some_and(|side| side.is_gt()) {
+            if frame.end.locate(Place(row.time, row.tag), current).is_some_and(|side| side.is_gt())
+            {
                 break;
             }
             self.fold.add(unpack(row.row));
@@ -71,7 +72,9 @@ impl<F: Fold> Frames<F> {
         if frame.start == Bound::Unbounded {
             self.inputs.drop_before(std::mem::take(&mut self.entered));
         } else {
-            let has_left = |time, tag| frame.start.locate(Place(time, tag), current).is_some_and(|side| side.is_lt());
+            let has_left = |time, tag| {
+                frame.start.locate(Place(time, tag), current).is_some_and(|side| side.is_lt())
+            };
             self.entered -= evict(&mut self.fold, &mut self.inputs, self.entered, has_left);
         }
     }
@@ -89,7 +92,11 @@ impl<F: Fold> Frames<F> {
 
     #[inline]
     fn emit(&self, frame: &Frame, time: Micros, label: &[u8], emit: &mut EmitWindow<'_, F>) {
-        let start = self.inputs.front().filter(|_| !matches!(frame.start, Bound::Time(_))).map_or(time, |first| first.time);
+        let start = self
+            .inputs
+            .front()
+            .filter(|_| !matches!(frame.start, Bound::Time(_)))
+            .map_or(time, |first| first.time);
         emit(Window { start, end: time, label, fold: &self.fold });
     }
 
@@ -101,7 +108,11 @@ impl<F: Fold> Frames<F> {
                 return;
             }
             self.slide(frame, current);
-            let Some(row) = self.unanswered.front().filter(|_| is_complete || self.fold.is_settled()) else { return };
+            let Some(row) =
+                self.unanswered.front().filter(|_| is_complete || self.fold.is_settled())
+            else {
+                return;
+            };
             self.emit(frame, row.time, row.row, emit);
             self.unanswered.drop_before(row.next);
         }
@@ -113,17 +124,24 @@ impl<F: Fold> Sequence for Frames<F> {
     type Emit<'e> = EmitWindow<'e, F>;
 
     fn horizon(frame: &Frame) -> Option<Micros> {
-        if let Bound::Time(offset) = frame.start { Some(offset.saturating_neg().max(0)) } else { None }
+        if let Bound::Time(offset) = frame.start {
+            Some(offset.saturating_neg().max(0))
+        } else {
+            None
+        }
     }
 
     #[inline]
     fn take(&mut self, frame: &Frame, row: Arrival<'_>, _: &Context, emit: &mut EmitWindow<'_, F>) {
         // A row that is taken out of order counts as of the latest time.
-        let current = Place(self.latest.map_or(row.time, |latest| latest.max(row.time)), self.taken);
+        let current =
+            Place(self.latest.map_or(row.time, |latest| latest.max(row.time)), self.taken);
         (self.latest, self.taken) = (Some(current.0), self.taken.wrapping_add(1));
         self.inputs.push(current.0, current.1, row.input);
         let is_trigger = row.mark != 0;
-        if self.unanswered.is_empty() && (!is_trigger || self.is_complete(frame, current, current.0)) {
+        if self.unanswered.is_empty()
+            && (!is_trigger || self.is_complete(frame, current, current.0))
+        {
             self.slide(frame, current);
             if is_trigger {
                 self.emit(frame, current.0, row.label, emit);
@@ -139,7 +157,11 @@ impl<F: Fold> Sequence for Frames<F> {
     #[inline]
     fn due(&self, frame: &Frame) -> Option<Micros> {
         let first = self.unanswered.front()?;
-        Some(if let Bound::Time(offset) = frame.end { first.time.saturating_add(offset + 1) } else { Micros::MAX })
+        Some(if let Bound::Time(offset) = frame.end {
+            first.time.saturating_add(offset + 1)
+        } else {
+            Micros::MAX
+        })
     }
 
     #[inline]

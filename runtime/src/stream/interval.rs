@@ -1,6 +1,6 @@
 //! The join of two streams whose rows match only if they are near in time.
 
-use super::{Arrival, EmitPair, Pair, Sequence, Side};
+use super::{Arrival, EmitPair, Sequence, Side};
 use crate::Context;
 use crate::state::Queue;
 use crate::value::Micros;
@@ -32,9 +32,10 @@ impl IntervalRule {
 #[derive(Default)]
 pub struct IntervalJoin([Queue; 2]);
 
-fn pair<'a>(side: Side, time: Micros, own: &'a [u8], other: Option<&'a [u8]>) -> Pair<'a> {
+#[inline]
+fn pair(side: Side, own: &[u8], other: Option<&[u8]>, emit: &mut EmitPair<'_>) -> bool {
     let (left, right) = side.arrange(Some(own), other);
-    Pair { time, left, right }
+    emit(left, right)
 }
 
 impl IntervalJoin {
@@ -43,9 +44,11 @@ impl IntervalJoin {
     fn expire(&mut self, rule: &IntervalRule, now: Micros, emit: &mut EmitPair<'_>) {
         for side in [Side::Left, Side::Right] {
             let rows = &mut self.0[side as usize];
-            while let Some(row) = rows.front().filter(|row| now == Micros::MAX || rule.reach(side, row.time).1 < now) {
+            while let Some(row) =
+                rows.front().filter(|row| now == Micros::MAX || rule.reach(side, row.time).1 < now)
+            {
                 if rule.pads[side as usize] && row.tag == 0 {
-                    emit(pair(side, rule.reach(side, row.time).1, row.row, None));
+                    pair(side, row.row, None, emit);
                 }
                 rows.drop_before(row.next);
             }
@@ -62,14 +65,20 @@ impl Sequence for IntervalJoin {
     }
 
     #[inline]
-    fn take(&mut self, rule: &IntervalRule, row: Arrival<'_>, _: &Context, emit: &mut EmitPair<'_>) {
+    fn take(
+        &mut self,
+        rule: &IntervalRule,
+        row: Arrival<'_>,
+        _: &Context,
+        emit: &mut EmitPair<'_>,
+    ) {
         self.expire(rule, row.time, emit);
         let side = if row.mark == Side::Left as u8 { Side::Left } else { Side::Right };
         let (_, last) = rule.reach(side, row.time);
         let (others, mut offset, mut has_matched) = (&mut self.0[side.other() as usize], 0, false);
         while let Some(other) = others.at(offset).filter(|other| other.time <= last) {
             let next = other.next;
-            if emit(pair(side, row.time, row.label, Some(other.row))) {
+            if pair(side, row.label, Some(other.row), emit) {
                 has_matched = true;
                 others.set_tag(offset, 1);
             }
@@ -78,14 +87,18 @@ impl Sequence for IntervalJoin {
         if last >= row.time {
             self.0[side as usize].push(row.time, u32::from(has_matched), row.label);
         } else if rule.pads[side as usize] && !has_matched {
-            emit(pair(side, row.time, row.label, None));
+            pair(side, row.label, None, emit);
         }
     }
 
     #[inline]
     fn due(&self, rule: &IntervalRule) -> Option<Micros> {
         let padded = [Side::Left, Side::Right].into_iter().filter(|&side| rule.pads[side as usize]);
-        padded.filter_map(|side| Some(rule.reach(side, self.0[side as usize].front()?.time).1.saturating_add(1))).min()
+        padded
+            .filter_map(|side| {
+                Some(rule.reach(side, self.0[side as usize].front()?.time).1.saturating_add(1))
+            })
+            .min()
     }
 
     fn fire(&mut self, rule: &IntervalRule, due: Micros, emit: &mut EmitPair<'_>) {

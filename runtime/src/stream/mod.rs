@@ -12,6 +12,7 @@ mod interval;
 mod ordered;
 mod segments;
 mod sliding;
+mod unnest;
 
 pub use alert::{Alert, AlertRule, Transition};
 pub use asof::{AsofBackward, AsofForward, AsofRule};
@@ -19,8 +20,9 @@ pub use fixed::{FixedWindows, Hops};
 pub use frames::{Bound, Frame, Frames};
 pub use interval::{IntervalJoin, IntervalRule};
 pub use ordered::{Arrival, Late, Ordered, Passing, Sequence};
-pub use segments::{CLOSES, OPENS, SegmentRule, Segments, SessionRule, Sessions};
+pub use segments::{SegmentRule, Segments, SessionRule, Sessions, segment_mark};
 pub use sliding::EnterAndLeave;
+pub use unnest::{elements, members};
 
 use crate::Context;
 use crate::fold::Fold;
@@ -43,18 +45,9 @@ pub struct Window<'a, F> {
 /// Takes the windows that an operator closes.
 pub type EmitWindow<'e, F> = dyn FnMut(Window<'_, F>) + 'e;
 
-/// The rows that a join pairs. A side that an outer join pads is `None`.
-pub struct Pair<'a> {
-    /// The event time of the result.
-    pub time: Micros,
-    /// The left row.
-    pub left: Option<&'a [u8]>,
-    /// The right row.
-    pub right: Option<&'a [u8]>,
-}
-
-/// Takes the pairs that a join proposes, and says whether each met the rest of the condition.
-pub type EmitPair<'e> = dyn FnMut(Pair<'_>) -> bool + 'e;
+/// Takes the left and right rows that a join proposes, and says whether they met the rest of the
+/// condition. A side that an outer join pads is `None`.
+pub type EmitPair<'e> = dyn FnMut(Option<&[u8]>, Option<&[u8]>) -> bool + 'e;
 
 /// A side of a join.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +58,11 @@ pub enum Side {
 }
 
 impl Side {
+    /// A key that only this side's rows with a null key have. No real key starts with its first byte.
+    pub fn unmatched(self) -> &'static [u8] {
+        if self == Self::Left { b"\xFC<" } else { b"\xFC>" }
+    }
+
     pub(crate) fn other(self) -> Self {
         if self == Self::Left { Self::Right } else { Self::Left }
     }
@@ -82,7 +80,8 @@ pub struct Rows(Queue);
 impl Rows {
     /// The rows, in the order they came.
     pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
-        std::iter::successors(self.0.front(), |queued| self.0.at(queued.next)).map(|queued| queued.row)
+        std::iter::successors(self.0.front(), |queued| self.0.at(queued.next))
+            .map(|queued| queued.row)
     }
 }
 
@@ -104,9 +103,16 @@ impl Fold for Rows {
 /// Takes rows out of a fold and the queue of its inputs, oldest first, while `has_left` says so
 /// and up to the offset `end`. Returns the number of bytes dropped.
 #[inline]
-fn evict<F: Fold>(fold: &mut F, inputs: &mut Queue, end: usize, has_left: impl Fn(Micros, u32) -> bool) -> usize {
+fn evict<F: Fold>(
+    fold: &mut F,
+    inputs: &mut Queue,
+    end: usize,
+    has_left: impl Fn(Micros, u32) -> bool,
+) -> usize {
     let mut offset = 0;
-    while let Some(oldest) = inputs.at(offset).filter(|oldest| offset < end && has_left(oldest.time, oldest.tag)) {
+    while let Some(oldest) =
+        inputs.at(offset).filter(|oldest| offset < end && has_left(oldest.time, oldest.tag))
+    {
         fold.remove(unpack(oldest.row));
         offset = oldest.next;
     }

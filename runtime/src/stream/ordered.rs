@@ -26,7 +26,13 @@ pub struct Arrival<'a> {
 impl<'a> Arrival<'a> {
     /// A row with its parts packed.
     #[inline]
-    pub fn new(time: Micros, mark: u8, input: &impl Pack, label: &impl Pack, cx: &'a Context) -> Self {
+    pub fn new(
+        time: Micros,
+        mark: u8,
+        input: &impl Pack,
+        label: &impl Pack,
+        cx: &'a Context,
+    ) -> Self {
         let mut split = 0;
         let both = cx.build(|row| {
             input.pack(row);
@@ -61,7 +67,13 @@ pub trait Sequence: Default {
     fn horizon(rule: &Self::Rule) -> Option<Micros>;
 
     /// Takes the next row. Every timer due by its time has fired.
-    fn take(&mut self, rule: &Self::Rule, row: Arrival<'_>, cx: &Context, emit: &mut Self::Emit<'_>);
+    fn take(
+        &mut self,
+        rule: &Self::Rule,
+        row: Arrival<'_>,
+        cx: &Context,
+        emit: &mut Self::Emit<'_>,
+    );
 
     /// The time of the next timer. `Micros::MAX` is the end of the input.
     fn due(&self, _: &Self::Rule) -> Option<Micros> {
@@ -108,7 +120,13 @@ pub struct Ordered<S: Sequence> {
 impl<S: Sequence> Ordered<S> {
     /// An operator with no keys yet.
     pub fn new(rule: S::Rule, late: Late) -> Self {
-        Self { schedule: Schedule::new(S::horizon(&rule)), rule, late, lanes: Vec::new(), arrivals: 0 }
+        Self {
+            schedule: Schedule::new(S::horizon(&rule)),
+            rule,
+            late,
+            lanes: Vec::new(),
+            arrivals: 0,
+        }
     }
 
     /// Sets how long an idle key is remembered where nothing else bounds that.
@@ -125,7 +143,14 @@ impl<S: Sequence> Ordered<S> {
 
     /// Takes a row now if none can come before it, or else holds it.
     #[inline]
-    pub fn push(&mut self, key: &[u8], row: Arrival<'_>, progress: Progress, cx: &Context, emit: &mut S::Emit<'_>) {
+    pub fn push(
+        &mut self,
+        key: &[u8],
+        row: Arrival<'_>,
+        progress: Progress,
+        cx: &Context,
+        emit: &mut S::Emit<'_>,
+    ) {
         if self.late == Late::Reject && row.time < progress.watermark {
             return report_late(cx);
         }
@@ -136,12 +161,16 @@ impl<S: Sequence> Ordered<S> {
         let is_late = Some(row.time) < lane.reached;
         match self.late {
             Late::Reject if is_late => return report_late(cx),
-            Late::Report if is_late => cx.report(Reason::Late, &"the event is late, and was taken out of order"),
+            Late::Report if is_late => {
+                cx.report(Reason::Late, &"the event is late, and was taken out of order")
+            }
             _ => {}
         }
         // Waiting for a wrong clock to come true could take for ever.
-        let cannot_wait = !S::KEEPS_STATE && progress.is_live && is_ahead_of_host(row.time, GRACE, cx);
-        if is_late || cannot_wait || self.late == Late::NeverWait || row.time <= progress.watermark {
+        let cannot_wait =
+            !S::KEEPS_STATE && progress.is_live && is_ahead_of_host(row.time, GRACE, cx);
+        if is_late || cannot_wait || self.late == Late::NeverWait || row.time <= progress.watermark
+        {
             lane.reached = lane.reached.max(Some(row.time).filter(|_| !cannot_wait));
             lane.tag = self.arrivals;
             lane.state.take(&self.rule, row, cx, emit);
@@ -169,7 +198,10 @@ impl<S: Sequence> Ordered<S> {
             }
             self.schedule.set_due(slot, due, cx);
         }
-        self.schedule.sweep(progress, cx).into_iter().for_each(|slot| self.lanes[slot] = Lane::default());
+        self.schedule
+            .sweep(progress, cx)
+            .into_iter()
+            .for_each(|slot| self.lanes[slot] = Lane::default());
     }
 }
 

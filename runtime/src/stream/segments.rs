@@ -19,7 +19,13 @@ struct Open<F> {
 impl<F: Fold> Open<F> {
     #[inline]
     fn add<'a>(open: &'a mut Option<Self>, start: Micros, row: Arrival<'_>) -> &'a Self {
-        let new = || Self { start, last: start, rows: 0, label: Bytes::from_slice(row.label), fold: F::default() };
+        let new = || Self {
+            start,
+            last: start,
+            rows: 0,
+            label: Bytes::from_slice(row.label),
+            fold: F::default(),
+        };
         let open = open.get_or_insert_with(new);
         open.fold.add(unpack(row.input));
         (open.last, open.rows) = (row.time, open.rows + 1);
@@ -60,8 +66,13 @@ impl<F> Sessions<F> {
     fn end(&self, rule: &SessionRule) -> Option<(Micros, bool)> {
         let open = self.open.as_ref()?;
         let timeout = open.last.saturating_add(rule.timeout);
-        let cut = rule.max.map(|max| window_start(open.start - Micros::from(rule.holds_cut), max, 0).saturating_add(2 * max));
-        Some(cut.filter(|cut| *cut < timeout).map_or((timeout, rule.joins_at_timeout), |cut| (cut, rule.holds_cut)))
+        let cut = rule.max.map(|max| {
+            window_start(open.start - Micros::from(rule.holds_cut), max, 0).saturating_add(2 * max)
+        });
+        Some(
+            cut.filter(|cut| *cut < timeout)
+                .map_or((timeout, rule.joins_at_timeout), |cut| (cut, rule.holds_cut)),
+        )
     }
 }
 
@@ -75,7 +86,11 @@ impl<F: Fold> Sequence for Sessions<F> {
 
     #[inline]
     fn take(&mut self, _: &SessionRule, row: Arrival<'_>, _: &Context, _: &mut EmitWindow<'_, F>) {
-        let start = self.cut.take().filter(|(_, timeout)| row.time <= *timeout).map_or(row.time, |(cut, _)| cut);
+        let start = self
+            .cut
+            .take()
+            .filter(|(_, timeout)| row.time <= *timeout)
+            .map_or(row.time, |(cut, _)| cut);
         Open::add(&mut self.open, start, row);
     }
 
@@ -86,25 +101,30 @@ impl<F: Fold> Sequence for Sessions<F> {
 
     fn fire(&mut self, rule: &SessionRule, _: Micros, emit: &mut EmitWindow<'_, F>) {
         if let (Some((end, _)), Some(open)) = (self.end(rule), &self.open) {
-            self.cut = Some((end, open.last.saturating_add(rule.timeout))).filter(|(end, timeout)| end < timeout);
+            self.cut = Some((end, open.last.saturating_add(rule.timeout)))
+                .filter(|(end, timeout)| end < timeout);
             Open::close(&mut self.open, end, emit);
         }
     }
 }
 
-/// The mark of a row that meets a state window's first condition.
-pub const OPENS: u8 = 1;
-/// The mark of a row that meets its second.
-pub const CLOSES: u8 = 2;
+const OPENS: u8 = 1;
+const CLOSES: u8 = 2;
+
+/// The mark of a row, from whether it meets a state window's two conditions.
+#[inline]
+pub fn segment_mark(opens: bool, closes: bool) -> u8 {
+    u8::from(opens) * OPENS + u8::from(closes) * CLOSES
+}
 
 /// Which rows make a segment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SegmentRule {
     /// Each so many.
     Count(u64),
-    /// From one that [`OPENS`] through the next that [`CLOSES`].
+    /// From one that opens through the next that closes.
     Between,
-    /// From one that [`OPENS`] up to the next such.
+    /// From one that opens up to the next such.
     UntilNext,
 }
 
@@ -121,7 +141,13 @@ impl<F: Fold> Sequence for Segments<F> {
     }
 
     #[inline]
-    fn take(&mut self, rule: &SegmentRule, row: Arrival<'_>, _: &Context, emit: &mut EmitWindow<'_, F>) {
+    fn take(
+        &mut self,
+        rule: &SegmentRule,
+        row: Arrival<'_>,
+        _: &Context,
+        emit: &mut EmitWindow<'_, F>,
+    ) {
         let (was_open, opens) = (self.0.is_some(), row.mark & OPENS != 0);
         if *rule == SegmentRule::UntilNext && opens {
             Open::close(&mut self.0, row.time, emit);

@@ -43,7 +43,9 @@ impl<F: Fold> Sequence for EnterAndLeave<F> {
     fn fire(&mut self, size: &Micros, due: Micros, emit: &mut EmitWindow<'_, F>) {
         let (start, end) = (due - 1 - size, due - 1);
         self.entered.take_if(|entered| *entered <= end);
-        evict(&mut self.fold, &mut self.inputs, usize::MAX, |time, _| time <= start || due == Micros::MAX);
+        evict(&mut self.fold, &mut self.inputs, usize::MAX, |time, _| {
+            time <= start || due == Micros::MAX
+        });
         if !self.inputs.is_empty() {
             emit(Window { start, end, label: &self.label, fold: &self.fold });
         }

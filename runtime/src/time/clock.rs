@@ -23,7 +23,13 @@ pub struct Progress {
 
 impl Default for Progress {
     fn default() -> Self {
-        Self { watermark: Micros::MIN, latest: Micros::MIN, is_live: false, by_key: false, is_quiet: false }
+        Self {
+            watermark: Micros::MIN,
+            latest: Micros::MIN,
+            is_live: false,
+            by_key: false,
+            is_quiet: false,
+        }
     }
 }
 
@@ -34,12 +40,40 @@ impl Progress {
         self.watermark == Micros::MAX
     }
 
+    /// Whether an event is at or past the watermark. One that is not is rejected.
+    #[inline]
+    pub fn admits(self, time: Option<Micros>, cx: &Context) -> bool {
+        let is_late = self.watermark != Micros::MIN
+            && super::required(time, cx).is_none_or(|time| time < self.watermark);
+        if is_late && time.is_some() {
+            report_late(cx);
+        }
+        !is_late
+    }
+
+    /// An event's time, or the stream's if it has none, for an operator that measures no durations.
+    #[inline]
+    pub fn or_latest(self, time: Option<Micros>, cx: &Context) -> Option<Micros> {
+        time.or(Some(if self.latest == Micros::MIN { cx.now().wall } else { self.latest }))
+    }
+
+    /// This progress, except that the watermark does not fall below an earlier one's.
+    #[inline]
+    pub fn after(self, earlier: Self) -> Self {
+        Self { watermark: self.watermark.max(earlier.watermark), ..self }
+    }
+
     /// The progress of two edges together. A quiet source does not hold back a busy one.
     #[inline]
     pub fn merge(self, other: Self) -> Self {
-        let (low, high) = if self.watermark <= other.watermark { (self, other) } else { (other, self) };
+        let (low, high) =
+            if self.watermark <= other.watermark { (self, other) } else { (other, self) };
         Self {
-            watermark: if low.is_quiet && !high.has_ended() { high.watermark } else { low.watermark },
+            watermark: if low.is_quiet && !high.has_ended() {
+                high.watermark
+            } else {
+                low.watermark
+            },
             latest: self.latest.max(other.latest),
             is_live: self.is_live || other.is_live,
             by_key: self.by_key || other.by_key,
@@ -56,7 +90,9 @@ impl Progress {
     /// The progress of a time that only takes multiples of `step` past `offset`.
     #[inline]
     pub fn aligned(self, step: Micros, offset: Micros) -> Self {
-        self.map_watermark(|watermark| window_start(watermark - 1, step, offset).saturating_add(step))
+        self.map_watermark(|watermark| {
+            window_start(watermark - 1, step, offset).saturating_add(step)
+        })
     }
 
     #[inline]
@@ -91,13 +127,23 @@ impl Clock {
     /// A clock with a declared lateness, or none.
     pub fn new(lateness: Option<Micros>) -> Self {
         let (moved_at, heard_at) = Default::default();
-        Self { lateness, progress: Cell::default(), moved_at, heard_at, ahead: Cell::new(Micros::MAX) }
+        Self {
+            lateness,
+            progress: Cell::default(),
+            moved_at,
+            heard_at,
+            ahead: Cell::new(Micros::MAX),
+        }
     }
 
     /// Says whether the source is live.
     pub fn start(&self, is_live: bool, cx: &Context) {
         self.heard_at.set(cx.now().live);
-        self.progress.update(|progress| Progress { is_live, by_key: is_live && self.lateness.is_none(), ..progress });
+        self.progress.update(|progress| Progress {
+            is_live,
+            by_key: is_live && self.lateness.is_none(),
+            ..progress
+        });
     }
 
     /// How far the stream has come.
@@ -112,7 +158,9 @@ impl Clock {
         self.heard_at.set(cx.now().live);
         match time {
             Some(time) if time <= self.progress().latest => {}
-            Some(time) if is_ahead_of_host(time, 0, cx) => self.ahead.update(|ahead| ahead.min(time)),
+            Some(time) if is_ahead_of_host(time, 0, cx) => {
+                self.ahead.update(|ahead| ahead.min(time))
+            }
             Some(time) => self.move_to(time, cx),
             None => {}
         }
@@ -127,22 +175,29 @@ impl Clock {
         Some(time)
     }
 
-    /// Whether an event is at or past the watermark. One that is not is rejected.
-    #[inline]
-    pub fn admits(&self, time: Option<Micros>, cx: &Context) -> bool {
-        let watermark = self.progress().watermark;
-        let is_late = watermark != Micros::MIN && super::required(time, cx).is_none_or(|time| time < watermark);
-        if is_late && time.is_some() {
-            report_late(cx);
-        }
-        !is_late
+    /// Notes the time of a table's row. The rows of one statement do not make each other late, so
+    /// the watermark moves only at [`Clock::end_statement`].
+    pub fn note(&self, time: Option<Micros>) {
+        self.progress.update(|progress| Progress {
+            latest: progress.latest.max(time.unwrap_or(Micros::MIN)),
+            ..progress
+        });
     }
 
-    /// Moves the clock to a time, whatever the host's clock says.
+    /// Moves a table's watermark.
     #[inline]
-    pub fn move_to(&self, time: Micros, cx: &Context) {
+    pub fn end_statement(&self) {
+        self.raise_watermark(self.progress().latest);
+    }
+
+    #[inline]
+    fn move_to(&self, time: Micros, cx: &Context) {
         self.moved_at.set(cx.now().live);
-        self.progress.update(|progress| Progress { latest: progress.latest.max(time), is_quiet: false, ..progress });
+        self.progress.update(|progress| Progress {
+            latest: progress.latest.max(time),
+            is_quiet: false,
+            ..progress
+        });
         self.raise_watermark(time);
     }
 
@@ -169,12 +224,17 @@ impl Clock {
         if latest != Micros::MIN && elapsed >= PAUSE {
             self.raise_watermark(latest.saturating_add(elapsed));
         }
-        let is_quiet = cx.now().live - self.heard_at.get() > self.lateness.unwrap_or(0).saturating_add(SECOND);
+        let is_quiet =
+            cx.now().live - self.heard_at.get() > self.lateness.unwrap_or(0).saturating_add(SECOND);
         self.progress.update(|progress| Progress { is_quiet, ..progress });
     }
 
     /// Says that no more events will come.
     pub fn end(&self) {
-        self.progress.update(|progress| Progress { watermark: Micros::MAX, is_quiet: false, ..progress });
+        self.progress.update(|progress| Progress {
+            watermark: Micros::MAX,
+            is_quiet: false,
+            ..progress
+        });
     }
 }

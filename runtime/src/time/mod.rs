@@ -37,6 +37,12 @@ pub fn required(time: Option<Micros>, cx: &Context) -> Option<Micros> {
     time
 }
 
+/// The time of an event that must wait for other files to catch up. One with a wrong clock does not.
+#[inline]
+pub fn beyond(time: Option<Micros>, until: Micros, cx: &Context) -> Option<Micros> {
+    time.filter(|&time| time > until && !is_ahead_of_host(time, 0, cx))
+}
+
 /// Rejects an event that came after its window had closed.
 pub(crate) fn report_late(cx: &Context) {
     cx.report(Reason::Late, &"the event is late: results for its time were already emitted");

@@ -49,12 +49,26 @@ pub(crate) struct Schedule {
 impl Schedule {
     pub(crate) fn new(horizon: Option<Micros>) -> Self {
         let (lanes, timers) = Default::default();
-        Self { lanes, timers, by_key: false, grace: GRACE, horizon, retention: None, next_sweep: Micros::MIN }
+        Self {
+            lanes,
+            timers,
+            by_key: false,
+            grace: GRACE,
+            horizon,
+            retention: None,
+            next_sweep: Micros::MIN,
+        }
     }
 
     /// The lane of a key that has an event at `time`.
     #[inline]
-    pub(crate) fn lane(&mut self, key: &[u8], time: Micros, progress: Progress, cx: &Context) -> usize {
+    pub(crate) fn lane(
+        &mut self,
+        key: &[u8],
+        time: Micros,
+        progress: Progress,
+        cx: &Context,
+    ) -> usize {
         self.by_key = progress.by_key;
         self.touch(if progress.by_key { key_in_era(key, time, cx) } else { key }, time, cx)
     }
@@ -87,7 +101,9 @@ impl Schedule {
         } else if lane.passed.is_some() {
             return;
         } else if lane.latest < time {
-            lane.moved_at.saturating_add(time.saturating_sub(lane.latest)).saturating_add(self.grace)
+            lane.moved_at
+                .saturating_add(time.saturating_sub(lane.latest))
+                .saturating_add(self.grace)
         } else {
             // The clock may have passed already, by running on.
             let timer = lane.timer.unwrap_or(Micros::MAX).min(cx.now().live + self.grace);
@@ -139,7 +155,8 @@ impl Schedule {
         }
         loop {
             let now = self.now(progress, cx);
-            let Reverse((timer, _, slot)) = *self.timers.peek().filter(|Reverse((timer, ..))| *timer <= now)?;
+            let Reverse((timer, _, slot)) =
+                *self.timers.peek().filter(|Reverse((timer, ..))| *timer <= now)?;
             self.timers.pop();
             let lane = &mut self.lanes[slot as usize];
             if lane.timer == Some(timer) {
@@ -154,7 +171,11 @@ impl Schedule {
 
     #[inline]
     fn sweep_clock(&self, progress: Progress, cx: &Context) -> Micros {
-        if self.horizon.is_some() && !progress.by_key { progress.watermark } else { progress.age_clock(cx) }
+        if self.horizon.is_some() && !progress.by_key {
+            progress.watermark
+        } else {
+            progress.age_clock(cx)
+        }
     }
 
     /// Removes the lanes that have been idle for too long, and returns them.
@@ -169,14 +190,16 @@ impl Schedule {
             (Some(idle), _) | (None, Some(idle)) => idle,
             (None, None) => Micros::MAX,
         };
-        self.next_sweep = if idle == Micros::MAX { idle } else { now.saturating_add((idle / 2).max(SECOND)) };
+        self.next_sweep =
+            if idle == Micros::MAX { idle } else { now.saturating_add((idle / 2).max(SECOND)) };
         let by_live_time = progress.by_key || progress.latest == Micros::MIN;
         let mut slots = self.lanes.slots();
         slots.retain(|&slot| {
             let lane = self.lanes[slot];
-            lane.due.is_none() && if by_live_time { lane.moved_at } else { lane.latest }.saturating_add(idle) < now
+            lane.due.is_none()
+                && if by_live_time { lane.moved_at } else { lane.latest }.saturating_add(idle) < now
         });
-        slots.iter().for_each(|&slot| drop(self.lanes.remove(slot)));
+        slots.iter().for_each(|&slot| _ = self.lanes.remove(slot));
         slots
     }
 }

@@ -41,31 +41,51 @@ impl AsofJoin {
     }
 
     /// Adds or removes a left row. With no `key`, it has a null and matches nothing.
-    pub fn push_left(&mut self, key: Option<&[u8]>, index: &[u8], row: &[u8], sign: Sign, now: Micros, emit: &mut EmitParts<'_>) {
+    pub fn push_left(
+        &mut self,
+        key: Option<&[u8]>,
+        index: &[u8],
+        row: &[u8],
+        sign: Sign,
+        now: Micros,
+        emit: &mut EmitParts<'_>,
+    ) {
         let item = Item { key: index, tie: &[], row };
-        match (key.filter(|_| self.revises), sign) {
-            (Some(key), Sign::Insert) => drop(self.left.insert(key, item, now)),
-            (Some(key), Sign::Delete) if !self.left.remove(key, item) => return,
-            _ => {}
+        if key.filter(|_| self.revises).is_some_and(|key| !self.left.apply(key, item, sign, now)) {
+            return;
         }
         self.emit(row, key.and_then(|key| self.best(key, index)), sign, emit);
     }
 
     /// Adds or removes a right row. Of those with one index, that with the greatest `tie` counts.
-    pub fn push_right(&mut self, key: Option<&[u8]>, [index, tie]: [&[u8]; 2], row: &[u8], sign: Sign, now: Micros, emit: &mut EmitParts<'_>) {
+    pub fn push_right(
+        &mut self,
+        key: Option<&[u8]>,
+        [index, tie]: [&[u8]; 2],
+        row: &[u8],
+        sign: Sign,
+        now: Micros,
+        emit: &mut EmitParts<'_>,
+    ) {
         let Some(key) = key else { return };
-        let later = self.right.by_key.get(key).and_then(|rows| rows.from(index).find(|(item, _)| item.key > index));
+        let later = self
+            .right
+            .by_key
+            .get(key)
+            .and_then(|rows| rows.from(index).find(|(item, _)| item.key > index));
         let end: Option<Box<[u8]>> = later.map(|(item, _)| item.key.into());
         let affected = |join: &Self, each: &mut dyn FnMut(&[u8], u32, Option<&[u8]>)| {
             let lefts = join.left.by_key.get(key).into_iter().flat_map(|rows| rows.from(index));
-            for (left, tally) in lefts.take_while(|(left, _)| end.as_deref().is_none_or(|end| left.key <= end)) {
+            for (left, tally) in
+                lefts.take_while(|(left, _)| end.as_deref().is_none_or(|end| left.key <= end))
+            {
                 each(left.row, tally.count, join.best(key, left.key));
             }
         };
         let mut before: Vec<Option<Box<[u8]>>> = Vec::new();
         affected(self, &mut |_, _, best| before.push(best.map(Box::from)));
         let item = Item { key: index, tie, row };
-        if sign == Sign::Insert { drop(self.right.insert(key, item, now)) } else { drop(self.right.remove(key, item)) }
+        self.right.apply(key, item, sign, now);
         let mut before = before.iter();
         affected(self, &mut |left, count, best| {
             let old = before.next().and_then(Option::as_deref);
@@ -79,7 +99,12 @@ impl AsofJoin {
     /// Drops what has outlived the retention.
     #[inline]
     pub fn expire(&mut self, now: Micros) {
-        let last_old = |rows: &Bag, cutoff| rows.from(&[]).filter(|(_, tally)| tally.added < cutoff).last().map(|(item, _)| item.to_bytes());
+        let last_old = |rows: &Bag, cutoff| {
+            rows.from(&[])
+                .filter(|(_, tally)| tally.added < cutoff)
+                .last()
+                .map(|(item, _)| item.to_bytes())
+        };
         self.left.expire(now, |_, _| None);
         self.right.expire(now, last_old);
     }

@@ -30,19 +30,25 @@ impl Changes {
     }
 
     fn emit_all(&mut self, emit: &mut dyn FnMut(&[u8], Change)) {
-        let rows = || (0..self.rows.len()).map(|slot| (self.rows.key(slot), self.rows[slot].0, self.rows[slot].1.as_deref()));
+        let rows = || {
+            (0..self.rows.len())
+                .map(|slot| (self.rows.key(slot), self.rows[slot].0, self.rows[slot].1.as_deref()))
+        };
         for key in rows().filter(|(_, count, _)| *count < 0).filter_map(|(.., key)| key) {
             self.replaced.slot(key);
         }
         for key in rows().filter(|(_, count, _)| *count > 0).filter_map(|(.., key)| key) {
             self.replaced.find(key).inspect(|&slot| self.replaced[slot] = true);
         }
-        let is_update = |key: Option<&[u8]>| key.and_then(|key| self.replaced.get(key)) == Some(&true);
+        let is_update =
+            |key: Option<&[u8]>| key.and_then(|key| self.replaced.get(key)) == Some(&true);
         for (row, count, _) in rows().filter(|(.., key)| !is_update(*key)) {
             (count..0).for_each(|_| emit(row, Change::Delete));
         }
         for (row, count, key) in rows() {
-            (0..count).for_each(|_| emit(row, if is_update(key) { Change::Update } else { Change::Insert }));
+            (0..count).for_each(|_| {
+                emit(row, if is_update(key) { Change::Update } else { Change::Insert })
+            });
         }
         self.rows.clear();
         self.replaced.clear();

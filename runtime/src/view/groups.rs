@@ -42,7 +42,14 @@ struct Book {
 }
 
 impl Book {
-    fn touch(&mut self, key: &[u8], label: &dyn Pack, rows: i64, expiry: Expiry, cx: &Context) -> Option<usize> {
+    fn touch(
+        &mut self,
+        key: &[u8],
+        label: &dyn Pack,
+        rows: i64,
+        expiry: Expiry,
+        cx: &Context,
+    ) -> Option<usize> {
         if expiry.window.is_some_and(|(closes, watermark)| closes <= watermark) {
             report_late(cx);
             return None;
@@ -94,16 +101,27 @@ impl Book {
     }
 
     /// Drops the groups whose windows have closed, and retracts the idle ones. Returns their slots.
-    fn expire(&mut self, now: Micros, watermark: Micros, retracts: bool, emit: &mut EmitParts<'_>) -> Vec<usize> {
+    fn expire(
+        &mut self,
+        now: Micros,
+        watermark: Micros,
+        retracts: bool,
+        emit: &mut EmitParts<'_>,
+    ) -> Vec<usize> {
         let mut slots = Vec::new();
-        while let Some(first) = self.closing.first_entry().filter(|first| *first.key() <= watermark) {
+        while let Some(first) = self.closing.first_entry().filter(|first| *first.key() <= watermark)
+        {
             slots.extend(first.remove().iter().filter_map(|key| self.groups.find(key)));
         }
         slots.iter().for_each(|&slot| drop(self.groups.remove(slot)));
         if let Some(cutoff) = self.aging.cutoff(now).filter(|_| !self.is_total) {
             for slot in self.groups.slots() {
                 if self.groups[slot].touched < cutoff {
-                    if retracts { self.show(slot, None, emit) } else { drop(self.groups.remove(slot)) }
+                    if retracts {
+                        self.show(slot, None, emit)
+                    } else {
+                        drop(self.groups.remove(slot))
+                    }
                     slots.push(slot);
                 }
             }
@@ -141,7 +159,15 @@ impl<F: Fold> Groups<F> {
 
     /// Adds a row to its group, or takes it out.
     #[inline]
-    pub fn push(&mut self, key: &[u8], label: &dyn Pack, input: F::Input<'_>, sign: Sign, expiry: Expiry, cx: &Context) {
+    pub fn push(
+        &mut self,
+        key: &[u8],
+        label: &dyn Pack,
+        input: F::Input<'_>,
+        sign: Sign,
+        expiry: Expiry,
+        cx: &Context,
+    ) {
         if let Some(slot) = self.book.touch(key, label, sign.count(), expiry, cx) {
             let fold = crate::stream::lane_state(&mut self.folds, slot);
             if sign == Sign::Insert { fold.add(input) } else { fold.remove(input) }
@@ -153,7 +179,8 @@ impl<F: Fold> Groups<F> {
     pub fn flush(&mut self, cx: &Context, emit: &mut EmitParts<'_>) {
         for index in 0..self.book.dirty.len() {
             let slot = self.book.dirty[index];
-            let aggregates = (!self.book.is_gone(slot)).then(|| pack(&self.folds[slot].result(cx), cx));
+            let aggregates =
+                (!self.book.is_gone(slot)).then(|| pack(&self.folds[slot].result(cx), cx));
             self.book.show(slot, aggregates, emit);
             if aggregates.is_none() || self.book.is_transient {
                 self.folds[slot] = F::default();
@@ -163,7 +190,16 @@ impl<F: Fold> Groups<F> {
     }
 
     /// After a flush, frees closed windows and idle groups. Idle ones are retracted if `retracts`.
-    pub fn expire(&mut self, now: Micros, watermark: Micros, retracts: bool, emit: &mut EmitParts<'_>) {
-        self.book.expire(now, watermark, retracts, emit).into_iter().for_each(|slot| self.folds[slot] = F::default());
+    pub fn expire(
+        &mut self,
+        now: Micros,
+        watermark: Micros,
+        retracts: bool,
+        emit: &mut EmitParts<'_>,
+    ) {
+        self.book
+            .expire(now, watermark, retracts, emit)
+            .into_iter()
+            .for_each(|slot| self.folds[slot] = F::default());
     }
 }

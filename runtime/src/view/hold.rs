@@ -15,14 +15,18 @@ impl Hold {
     /// Adds a row or takes it out.
     pub fn push(&mut self, time: Micros, row: &[u8], sign: Sign, cx: &Context) {
         let item = Item { key: sort_key(Some(time), cx), tie: &[], row };
-        if sign == Sign::Insert { drop(self.0.insert(item)) } else { drop(self.0.remove(item)) }
+        sign.apply(item, &mut self.0);
     }
 
     /// Emits the rows that are final, in order of time.
     pub fn advance(&mut self, progress: Progress, cx: &Context, emit: &mut EmitRow<'_>) {
         let watermark = sort_key(Some(progress.watermark), cx);
         loop {
-            let Some((item, tally)) = self.0.from(&[]).next().filter(|(item, _)| item.key < watermark) else { return };
+            let Some((item, tally)) =
+                self.0.from(&[]).next().filter(|(item, _)| item.key < watermark)
+            else {
+                return;
+            };
             (0..tally.count).for_each(|_| emit(item.row, Sign::Insert));
             self.0.pop_first();
         }

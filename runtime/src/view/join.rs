@@ -46,6 +46,15 @@ impl Rows {
         tally
     }
 
+    /// Adds or removes a row, and says whether that changed anything.
+    pub(super) fn apply(&mut self, key: &[u8], item: Item<'_>, sign: Sign, now: Micros) -> bool {
+        if sign == Sign::Delete {
+            return self.remove(key, item);
+        }
+        self.insert(key, item, now);
+        true
+    }
+
     /// Removes a row, and says whether it was there.
     pub(super) fn remove(&mut self, key: &[u8], item: Item<'_>) -> bool {
         let Some(slot) = self.by_key.find(key) else { return false };
@@ -61,7 +70,8 @@ impl Rows {
         let Some(cutoff) = self.aging.cutoff(now) else { return };
         for slot in self.by_key.slots() {
             let spared = spare(&self.by_key[slot], cutoff);
-            self.by_key[slot].retain(|item, tally| tally.added >= cutoff || spared == Some(item.to_bytes()));
+            self.by_key[slot]
+                .retain(|item, tally| tally.added >= cutoff || spared == Some(item.to_bytes()));
             if self.by_key[slot].is_empty() {
                 self.by_key.remove(slot);
             }
@@ -90,7 +100,16 @@ impl Join {
 
     /// Adds a row to a side, or takes it out, and emits the change in the result.
     #[allow(clippy::too_many_arguments)]
-    pub fn push(&mut self, side: Side, probe: Probe<'_>, row: &[u8], sign: Sign, now: Micros, test: &mut Test<'_>, emit: &mut EmitParts<'_>) {
+    pub fn push(
+        &mut self,
+        side: Side,
+        probe: Probe<'_>,
+        row: &[u8],
+        sign: Sign,
+        now: Micros,
+        test: &mut Test<'_>,
+        emit: &mut EmitParts<'_>,
+    ) {
         let [left, right] = &mut self.sides;
         let (own, others) = side.arrange(left, right);
         let mut emit = |own: Option<&[u8]>, other: Option<&[u8]>, sign| {
@@ -103,14 +122,18 @@ impl Join {
         }
         let mut matches = 0;
         if let Some(slot) = probe.key.and_then(|key| others.by_key.find(key)) {
-            for (other, tally) in others.by_key[slot].from_mut(probe.low).take_while(|(other, _)| probe.reaches(*other)) {
+            for (other, tally) in others.by_key[slot]
+                .from_mut(probe.low)
+                .take_while(|(other, _)| probe.reaches(*other))
+            {
                 let (left, right) = side.arrange(row, other.row);
                 if !test(left, right) {
                     continue;
                 }
                 let before = tally.matches;
                 tally.matches = before.saturating_add_signed(sign.count() as i32);
-                let repads = self.pads[side.other() as usize] && (before == 0) != (tally.matches == 0);
+                let repads =
+                    self.pads[side.other() as usize] && (before == 0) != (tally.matches == 0);
                 for _ in 0..tally.count {
                     if repads {
                         emit(None, Some(other.row), sign.opposite());
@@ -136,6 +159,9 @@ impl Join {
 
     /// Forgets every row, for input that comes whole between flushes.
     pub fn clear(&mut self) {
-        self.sides.iter_mut().filter(|side| side.by_key.len() > 0).for_each(|side| side.by_key.clear());
+        self.sides
+            .iter_mut()
+            .filter(|side| side.by_key.len() > 0)
+            .for_each(|side| side.by_key.clear());
     }
 }

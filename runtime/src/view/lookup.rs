@@ -26,34 +26,66 @@ impl Lookup {
     /// Adds a row to the table, or takes it out.
     pub fn push(&mut self, probe: Probe<'_>, row: &[u8], sign: Sign) {
         let item = Item { key: probe.index, tie: &[], row };
-        match (probe.key, sign) {
-            (Some(key), Sign::Insert) => drop(self.table.insert(key, item, 0)),
-            (Some(key), Sign::Delete) => drop(self.table.remove(key, item)),
-            (None, _) => {}
+        if let Some(key) = probe.key {
+            self.table.apply(key, item, sign, 0);
         }
     }
 
-    /// Calls `each` with the table's rows that could match. Says whether the table has the key at all.
+    /// Emits the table's rows that pass `test`, or if none does and it `pads`, a `None`.
+    /// Says whether the table has the key at all.
     #[inline]
-    pub fn find(&self, probe: Probe<'_>, mut each: impl FnMut(&[u8])) -> bool {
-        let Some(rows) = probe.key.and_then(|key| self.table.by_key.get(key)) else { return false };
-        for (item, tally) in rows.from(probe.low).take_while(|(item, _)| probe.reaches(*item)) {
-            (0..tally.count).for_each(|_| each(item.row));
+    pub fn find(
+        &self,
+        probe: Probe<'_>,
+        pads: bool,
+        mut test: impl FnMut(&[u8]) -> bool,
+        mut emit: impl FnMut(Option<&[u8]>),
+    ) -> bool {
+        let rows = probe.key.and_then(|key| self.table.by_key.get(key));
+        let mut is_unmatched = true;
+        if let Some(rows) = rows {
+            for (item, tally) in rows.from(probe.low).take_while(|(item, _)| probe.reaches(*item)) {
+                if test(item.row) {
+                    is_unmatched = false;
+                    (0..tally.count).for_each(|_| emit(Some(item.row)));
+                }
+            }
         }
-        true
+        if pads && is_unmatched {
+            emit(None);
+        }
+        rows.is_some()
     }
 
     /// Joins a left row that can be retracted. Its retraction takes back exactly what it produced.
-    pub fn join(&mut self, probe: Probe<'_>, row: &[u8], sign: Sign, pads: bool, test: &mut super::join::Test<'_>, emit: &mut EmitParts<'_>) {
+    pub fn join(
+        &mut self,
+        probe: Probe<'_>,
+        row: &[u8],
+        sign: Sign,
+        pads: bool,
+        test: &mut super::join::Test<'_>,
+        emit: &mut EmitParts<'_>,
+    ) {
         let slot = self.paired.slot(row);
         if sign == Sign::Insert {
             let mut matches = Vec::new();
-            self.find(probe, |right| matches.extend(test(row, right).then(|| Some(right.into()))));
-            matches.extend((pads && matches.is_empty()).then_some(None));
+            self.find(
+                probe,
+                pads,
+                |right| test(row, right),
+                |right| matches.push(right.map(Box::from)),
+            );
             self.paired[slot].push(matches);
         }
-        self.paired[slot].last().into_iter().flatten().for_each(|right| emit(Some(row), right.as_deref(), sign));
-        if sign == Sign::Delete && self.paired[slot].pop().is_none_or(|_| self.paired[slot].is_empty()) {
+        self.paired[slot]
+            .last()
+            .into_iter()
+            .flatten()
+            .for_each(|right| emit(Some(row), right.as_deref(), sign));
+        if sign == Sign::Delete
+            && self.paired[slot].pop().is_none_or(|_| self.paired[slot].is_empty())
+        {
             self.paired.remove(slot);
         }
     }
@@ -68,9 +100,16 @@ impl Lookup {
         let mut name = Vec::new();
         for part in key {
             name.extend_from_slice(if name.is_empty() { b"" } else { b", " });
-            if *part == Datum::Null { name.extend_from_slice(b"NULL") } else { part.write_text(&mut name, &TimeZone::UTC) }
+            if *part == Datum::Null {
+                name.extend_from_slice(b"NULL")
+            } else {
+                part.write_text(&mut name, &TimeZone::UTC)
+            }
         }
-        let notice = format!("`{table}` has no row for `{}`, so its events are left out of the join", String::from_utf8_lossy(&name));
+        let notice = format!(
+            "`{table}` has no row for `{}`, so its events are left out of the join",
+            String::from_utf8_lossy(&name)
+        );
         self.named.insert(name).then_some(notice)
     }
 

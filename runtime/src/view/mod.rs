@@ -23,6 +23,7 @@ pub use partitions::{Edge, Member, Partitions};
 pub use table::{Store, Table};
 pub use top::{Limit, Top};
 
+use crate::state::{Bag, Item};
 use crate::value::Micros;
 
 /// Whether a row is added or taken back.
@@ -36,6 +37,13 @@ pub enum Sign {
 impl Sign {
     fn opposite(self) -> Self {
         if self == Self::Insert { Self::Delete } else { Self::Insert }
+    }
+
+    fn apply(self, item: Item<'_>, bag: &mut Bag) {
+        match self {
+            Self::Insert => _ = bag.insert(item),
+            Self::Delete => _ = bag.remove(item),
+        }
     }
 
     fn count(self) -> i64 {

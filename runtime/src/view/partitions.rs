@@ -119,7 +119,9 @@ impl Partition {
         let order = |index: Option<usize>| Some(self.rows.get(index?)?.member().order);
         let first = match (end, order(changed.start.checked_sub(1))) {
             (Edge::Rows(offset), _) => self.offset(changed.start, -offset.max(0)),
-            (Edge::Key, Some(before)) => self.first_where(|row| row.high >= before).min(changed.start),
+            (Edge::Key, Some(before)) => {
+                self.first_where(|row| row.high >= before).min(changed.start)
+            }
             _ => 0,
         };
         let last = match (start, order(Some(changed.end))) {
@@ -130,14 +132,25 @@ impl Partition {
         first..last
     }
 
-    fn recompute(&mut self, edges: [Edge; 2], new_fold: fn() -> Box<dyn Summary + Send>, cx: &Context, emit: &mut EmitParts<'_>) {
+    fn recompute(
+        &mut self,
+        edges: [Edge; 2],
+        new_fold: fn() -> Box<dyn Summary + Send>,
+        cx: &Context,
+        emit: &mut EmitParts<'_>,
+    ) {
         let Some(changed) = self.changed.take() else { return };
         for index in self.affected(edges, changed) {
             let frame = self.frame(edges, index);
-            self.cursor.take_if(|(_, held)| frame.start < held.start || frame.end < held.end || frame.start > held.end);
-            let (fold, held) = self.cursor.get_or_insert_with(|| (new_fold(), frame.start..frame.start));
+            self.cursor.take_if(|(_, held)| {
+                frame.start < held.start || frame.end < held.end || frame.start > held.end
+            });
+            let (fold, held) =
+                self.cursor.get_or_insert_with(|| (new_fold(), frame.start..frame.start));
             self.rows.range(held.end..frame.end).for_each(|row| fold.add(row.member().input));
-            self.rows.range(held.start..frame.start).for_each(|row| fold.remove(row.member().input));
+            self.rows
+                .range(held.start..frame.start)
+                .for_each(|row| fold.remove(row.member().input));
             *held = frame;
             let (result, row) = (fold.result(cx), &mut self.rows[index]);
             if row.shown.as_deref() != Some(result) {
@@ -165,7 +178,15 @@ impl Partitions {
     /// An operator whose frames have these edges and are summarised by an `F`.
     pub fn new<F: Fold + Send>(start: Edge, end: Edge) -> Self {
         let (partitions, dirty, pending, aging) = Default::default();
-        Self { edges: [start, end], new_fold: || Box::<F>::default(), partitions, dirty, pending, is_transient: false, aging }
+        Self {
+            edges: [start, end],
+            new_fold: || Box::<F>::default(),
+            partitions,
+            dirty,
+            pending,
+            is_transient: false,
+            aging,
+        }
     }
 
     /// Forgets each partition once it is emitted, for input whose partitions come whole between flushes.
@@ -216,7 +237,10 @@ impl Partitions {
             }
             partition.cursor.take_if(|(_, held)| index < held.end);
             // Changes come in order, so only an equal row's can lie beyond this one.
-            partition.changed = partition.changed.take().map(|changed| changed.start.min(index)..changed.end.max(index) + 1);
+            partition.changed = partition
+                .changed
+                .take()
+                .map(|changed| changed.start.min(index)..changed.end.max(index) + 1);
         }
     }
 

@@ -1,62 +1,67 @@
 //! The rows of tables and materialized views.
 
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 
 use super::{Aging, EmitRow, Sign};
+use crate::Context;
+use crate::pipeline::Change;
 use crate::state::KeyMap;
 use crate::value::Micros;
 
-/// A table's rows by key. Writes are queued, so that a statement does not see its own.
+/// A table's rows by key. Writes are queued, so that a statement can read the table that it changes.
 #[derive(Default)]
 pub struct Table {
-    rows: KeyMap<Box<[u8]>>,
-    writes: VecDeque<(Box<[u8]>, u8)>,
-    serial: i64,
+    rows: RefCell<KeyMap<Box<[u8]>>>,
+    writes: RefCell<VecDeque<(Box<[u8]>, Change)>>,
+    serial: Cell<i64>,
 }
 
 impl Table {
     /// A new key for a row of a table that declares none.
-    pub fn next_serial(&mut self) -> Option<i64> {
-        self.serial += 1;
-        Some(self.serial)
+    pub fn next_serial(&self) -> Option<i64> {
+        self.serial.update(|serial| serial + 1);
+        Some(self.serial.get())
     }
 
-    /// Queues a row, with a number that says what to do with it.
-    pub fn queue(&mut self, row: &[u8], action: u8) {
-        self.writes.push_back((row.into(), action));
+    /// Queues a write.
+    pub fn queue(&self, row: &[u8], change: Change) {
+        self.writes.borrow_mut().push_back((row.into(), change));
     }
 
     /// The oldest queued write.
     #[inline]
-    pub fn next_write(&mut self) -> Option<(Box<[u8]>, u8)> {
-        self.writes.pop_front()
+    pub fn next_write(&self) -> Option<(Box<[u8]>, Change)> {
+        self.writes.borrow_mut().pop_front()
     }
 
     /// The row with a key.
-    pub fn get(&self, key: &[u8]) -> Option<&[u8]> {
-        self.rows.get(key).map(|row| &**row)
+    pub fn get<'a>(&self, key: &[u8], cx: &'a Context) -> Option<&'a [u8]> {
+        self.rows.borrow().get(key).map(|row| cx.keep(row))
     }
 
     /// Sets or deletes the row with a key, and emits the change.
-    pub fn set(&mut self, key: &[u8], row: Option<&[u8]>, emit: &mut EmitRow<'_>) {
-        let found = self.rows.find(key);
-        if found.map(|slot| &*self.rows[slot]) == row {
+    pub fn set(&self, key: &[u8], row: Option<&[u8]>, emit: &mut EmitRow<'_>) {
+        let mut rows = self.rows.borrow_mut();
+        let found = rows.find(key);
+        if found.map(|slot| &*rows[slot]) == row {
             return;
         }
-        found.inspect(|&slot| emit(&self.rows[slot], Sign::Delete));
-        let slot = found.unwrap_or_else(|| self.rows.insert(key));
+        found.inspect(|&slot| emit(&rows[slot], Sign::Delete));
+        let slot = found.unwrap_or_else(|| rows.insert(key));
         match row {
             Some(row) => {
-                self.rows[slot] = row.into();
+                rows[slot] = row.into();
                 emit(row, Sign::Insert);
             }
-            None => drop(self.rows.remove(slot)),
+            None => drop(rows.remove(slot)),
         }
     }
 
     /// Emits every row.
     pub fn replay(&self, emit: &mut EmitRow<'_>) {
-        self.rows.slots().into_iter().for_each(|slot| emit(&self.rows[slot], Sign::Insert));
+        let rows = self.rows.borrow();
+        rows.slots().into_iter().for_each(|slot| emit(&rows[slot], Sign::Insert));
     }
 }
 

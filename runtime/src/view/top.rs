@@ -26,19 +26,28 @@ struct Partition {
 
 impl Partition {
     fn kept(&self, limit: Limit) -> impl Iterator<Item = Item<'_>> {
-        let copies = self.rows.from(&[]).flat_map(|(item, tally)| std::iter::repeat_n(item, tally.count as usize));
+        let copies = self
+            .rows
+            .from(&[])
+            .flat_map(|(item, tally)| std::iter::repeat_n(item, tally.count as usize));
         let (mut taken, mut last) = (0, None);
         copies.skip(limit.offset as usize).take_while(move |item| {
             taken += 1;
-            let is_kept = limit.count.is_none_or(|count| taken <= count) || limit.with_ties && last == Some(item.key);
+            let is_kept = limit.count.is_none_or(|count| taken <= count)
+                || limit.with_ties && last == Some(item.key);
             last = Some(item.key);
             is_kept
         })
     }
 
     fn show(&mut self, limit: Limit, emit: &mut EmitRow<'_>) {
-        let kept: Vec<_> = self.kept(limit).map(|item| (item.to_bytes(), item.key.len() + item.tie.len())).collect();
-        for (rows, others, sign) in [(&self.shown, &kept, Sign::Delete), (&kept, &self.shown, Sign::Insert)] {
+        let kept: Vec<_> = self
+            .kept(limit)
+            .map(|item| (item.to_bytes(), item.key.len() + item.tie.len()))
+            .collect();
+        for (rows, others, sign) in
+            [(&self.shown, &kept, Sign::Delete), (&kept, &self.shown, Sign::Insert)]
+        {
             let mut others = others.iter().peekable();
             for row in rows {
                 while others.next_if(|other| *other < row).is_some() {}
@@ -80,11 +89,18 @@ impl Top {
     }
 
     /// Adds a row or takes it out. It sorts by `order`, and then by `tie`.
-    pub fn push(&mut self, partition: &[u8], [order, tie]: [&[u8]; 2], row: &[u8], sign: Sign, now: Micros) {
+    pub fn push(
+        &mut self,
+        partition: &[u8],
+        [order, tie]: [&[u8]; 2],
+        row: &[u8],
+        sign: Sign,
+        now: Micros,
+    ) {
         let slot = self.partitions.slot(partition);
         let partition = &mut self.partitions[slot];
         let item = Item { key: order, tie, row };
-        if sign == Sign::Insert { drop(partition.rows.insert(item)) } else { drop(partition.rows.remove(item)) }
+        sign.apply(item, &mut partition.rows);
         partition.touched = now;
         if !std::mem::replace(&mut partition.is_dirty, true) {
             self.dirty.push(slot);
@@ -121,7 +137,11 @@ impl Top {
         if let Some(cutoff) = self.aging.cutoff(now) {
             for slot in self.partitions.slots() {
                 if self.partitions[slot].touched < cutoff {
-                    self.partitions.remove(slot).shown.iter().for_each(|(bytes, row)| emit(&bytes[*row..], Sign::Delete));
+                    self.partitions
+                        .remove(slot)
+                        .shown
+                        .iter()
+                        .for_each(|(bytes, row)| emit(&bytes[*row..], Sign::Delete));
                 }
             }
         }

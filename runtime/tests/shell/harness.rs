@@ -22,7 +22,7 @@ const FIELDS: &[Field] = &[
 ];
 
 pub const fn input(name: &'static str, kind: InputKind) -> Input {
-    Input { name, kind, fields: FIELDS, needs_arrival_time: false }
+    Input { name, kind, fields: FIELDS, optional_fields: &[], needs_arrival_time: false }
 }
 
 pub const fn column(name: &'static str, style: ColumnStyle) -> Column {

@@ -1,0 +1,45 @@
+//! The description of a pipeline's inputs and outputs.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use rulec_runtime::pipeline::OutputKind;
+
+use super::Generator;
+use super::value::{index, option, variant};
+use crate::plan::{Op, SourceField};
+
+impl Generator<'_> {
+    pub(super) fn manifest(&self, name: &str) -> TokenStream {
+        let by_arrival = self.analysed.inputs_needing_arrival_time();
+        let inputs = self.plan.inputs.iter().enumerate().map(|(number, input)| {
+            let fields = if let Op::Source(source) = &self.plan[input.source].op { &source.fields[..] } else { &[] };
+            let optional = (0..fields.len()).filter(|&field| !fields[field].expected).map(index);
+            let fields = fields.iter().map(|SourceField { path, exact, .. }| quote!(Field { path: &[#(#path),*], exact: #exact }));
+            let (name, kind, needs_arrival_time) = (&input.name, variant(self.analysed.input_kind(number)), by_arrival.contains(&number));
+            quote! {
+                pipeline::Input {
+                    name: #name,
+                    kind: pipeline::InputKind::#kind,
+                    fields: &[#(#fields),*],
+                    optional_fields: &[#(#optional),*],
+                    needs_arrival_time: #needs_arrival_time,
+                }
+            }
+        });
+        let outputs = self.plan.outputs.iter().map(|output| {
+            let columns = output.columns.iter().map(|(name, style)| {
+                let style = variant(style);
+                quote!(pipeline::Column { name: #name, style: pipeline::ColumnStyle::#style })
+            });
+            let (name, kind, changing) = (&output.name, variant(output.kind), self.plan[output.node].changing && output.kind != OutputKind::Query);
+            quote!(pipeline::Output { name: #name, kind: pipeline::OutputKind::#kind, changing: #changing, columns: &[#(#columns),*] })
+        });
+        let (zone, date_order) = (
+            option(self.plan.zone.as_ref()),
+            option(self.plan.date_order.map(variant).map(|order| quote!(DateOrder::#order))),
+        );
+        quote! {
+            static MANIFEST: Manifest = Manifest { name: #name, zone: #zone, date_order: #date_order, inputs: &[#(#inputs),*], outputs: &[#(#outputs),*] };
+        }
+    }
+}

@@ -1,0 +1,254 @@
+//! The struct `Rules`, its entry points for events, and its implementation of `Pipeline`.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use rulec_runtime::pipeline::InputKind;
+
+use super::scope::Scope;
+use super::value::{index, rust_type, variant};
+use super::{Generator, unless_unused};
+use crate::optimise::Target;
+use crate::plan::{Epoch, JoinMethod, NodeId, Op, Source};
+use crate::types::Type;
+
+impl<'p> Generator<'p> {
+    /// Adds the method that takes an input's events from the decoder.
+    pub(super) fn declare_source(&mut self, node: NodeId, source: &Source) {
+        let (mut scope, input) = (Scope::new(self.plan), index(source.input));
+        for (number, field) in source.fields.iter().enumerate() {
+            let (number, name, ty) =
+                (index(number), field.path.join("."), self.plan[field.column].ty);
+            let read = match (ty, rust_type(ty)) {
+                (Type::Json, _) => quote!(event.json(#number, cx)),
+                (Type::Timestamptz, _) => {
+                    quote!(event.instant(#number, #name, &self.epochs[#input], cx))
+                }
+                (Type::Timestamp, _) => {
+                    quote!(event.timestamp(#number, #name, &self.epochs[#input], cx))
+                }
+                (_, ty) => quote!(event.column::<#ty>(#number, #name, cx)),
+            };
+            scope.defer_code(field.column, read);
+        }
+        let streams = (0..self.plan.inputs.len())
+            .filter(|&input| self.analysed.input_kind(input) == InputKind::Stream)
+            .count();
+        if let Some(time) =
+            source.merge_by.as_ref().filter(|_| streams > 1 && self.target == Target::Binary)
+        {
+            // The event is this input's next, so its clock can move already.
+            let (time, clock) =
+                (scope.value(time), self.own_clock(node).map(|clock| self.name(clock)));
+            let observe =
+                clock.map(|clock| quote!(self.#clock.observe(Some(at), cx); self.commit(cx, out);));
+            scope.push(quote!(if let Some(at) = time::beyond(#time, until, cx) { #observe return Some(at); }));
+        }
+        self.pass_on(node, &mut scope);
+        scope.push(quote!(self.commit(cx, out); None));
+        let about = format!(
+            "Takes an event of `{}`, unless it is dated after `until`.",
+            self.plan.inputs[source.input].name
+        );
+        self.method(
+            &self.name(node),
+            &about,
+            &[quote!(event: Event<'_>), quote!(until: Micros)],
+            quote!(-> Option<Micros>),
+            scope.finish(),
+        );
+    }
+
+    /// The clock that follows the time by which a source is merged, if it has only the one.
+    fn own_clock(&self, source: NodeId) -> Option<NodeId> {
+        let ([(compute, _)], Op::Source(Source { merge_by, .. })) =
+            (self.analysed.readers(source), &self.plan[source].op)
+        else {
+            return None;
+        };
+        let ([(stamp, _)], Op::Compute(definitions)) =
+            (self.analysed.readers(*compute), &self.plan[*compute].op)
+        else {
+            return None;
+        };
+        let Op::Stamp(own) = &self.plan[*stamp].op else { return None };
+        definitions
+            .iter()
+            .any(|(column, value)| *column == own.time && Some(value) == merge_by.as_ref())
+            .then_some(*stamp)
+    }
+
+    /// Everything but the manifest and what drives the pipeline.
+    pub(super) fn rules(&mut self) -> TokenStream {
+        self.analysed.nodes().for_each(|node| self.declare(node));
+        let continuous = self.analysed.nodes().filter(|&node| self.plan[node].once.is_none());
+        let commit = continuous.filter_map(|node| self.flushes.get(&node).cloned()).collect();
+        self.method(
+            &format_ident!("commit"),
+            "Ends an event or statement: emits what it changed, and what has come due.",
+            &[],
+            quote!(),
+            commit,
+        );
+        let mut steps = Vec::new();
+        for number in 0..self.plan.steps.len() {
+            let (name, step) = (format_ident!("statement_{}", number + 1), self.step(number));
+            self.method(
+                &name,
+                &format!(
+                    "Runs the statement of `{}`.",
+                    self.plan[NodeId(self.plan.steps[number].nodes.end - 1)].owner
+                ),
+                &[],
+                quote!(),
+                step,
+            );
+            steps.push(quote!(self.#name(cx, out);));
+        }
+        let implementation = self.implementation(steps.split_at(self.plan.steps_before_input));
+        let methods = std::mem::take(&mut self.methods);
+        self.shared_fields(&quote!(#implementation #(#methods)*));
+        let (fields, initial_values) = (&self.fields, &self.initial_values);
+        let visibility = (self.target == Target::Embedded).then(|| quote!(pub(super)));
+        quote! {
+            #implementation
+
+            /// The state of every operator.
+            #visibility struct Rules { #(#fields),* }
+
+            impl Rules {
+                #visibility fn new() -> Self { Self { #(#initial_values),* } }
+
+                #(#methods)*
+            }
+        }
+    }
+
+    /// Adds those of the fields that belong to no one node which `code` uses.
+    fn shared_fields(&mut self, code: &TokenStream) {
+        let inputs = index(self.plan.inputs.len());
+        let epochs = self.plan.inputs.iter().map(|input| match input.epoch {
+            Epoch::Guessed => quote!(Epoch::default()),
+            Epoch::ByMagnitude => quote!(Epoch::by_magnitude()),
+            Epoch::Fixed(unit) => {
+                let unit = variant(unit);
+                quote!(Epoch::fixed(EpochUnit::#unit))
+            }
+        });
+        let shared = [
+            (
+                "epochs",
+                " How each input's numbers stand for instants.",
+                quote!([Epoch; #inputs]),
+                quote!([#(#epochs),*]),
+            ),
+            (
+                "ended",
+                " Whether each input has ended.",
+                quote!([bool; #inputs]),
+                quote!([false; #inputs]),
+            ),
+            (
+                "step",
+                " How many statements have started.",
+                quote!(Cell<usize>),
+                quote!(Cell::new(0)),
+            ),
+            (
+                "firings",
+                " How many windows have emitted their rows.",
+                quote!(Cell<i64>),
+                quote!(Cell::new(0)),
+            ),
+        ];
+        for (name, about, ty, initial) in
+            shared.into_iter().filter(|(name, ..)| reads_field(code, name))
+        {
+            let name = format_ident!("{name}");
+            self.fields.push(quote!(#[doc = #about] #name: #ty));
+            self.initial_values.push(quote!(#name: #initial));
+        }
+    }
+
+    fn implementation(&self, (before, after): (&[TokenStream], &[TokenStream])) -> TokenStream {
+        let (mut start, mut tick, mut end) =
+            (TokenStream::new(), TokenStream::new(), TokenStream::new());
+        for stamp in
+            self.analysed.nodes().filter(|&node| matches!(self.plan[node].op, Op::Stamp(_)))
+        {
+            let (clock, streams): (_, Vec<_>) =
+                (self.name(stamp), self.analysed.streams(stamp).into_iter().map(index).collect());
+            if !streams.is_empty() {
+                start.extend(quote!(self.#clock.start(#(live[#streams])||*, cx);));
+                tick.extend(quote!(self.#clock.tick(cx);));
+                // Each clock ends only after what comes before it has been emitted.
+                end.extend(quote!(if #(self.ended[#streams])&&* { self.#clock.end(); self.commit(cx, out); }));
+            }
+        }
+        let outside_steps = self
+            .analysed
+            .nodes()
+            .filter(|node| !self.plan.steps.iter().any(|step| step.nodes.contains(&node.0)));
+        start.extend(outside_steps.filter_map(|node| self.start_total(node)));
+        let end = if end.is_empty() { end } else { quote!(self.ended[input] = true; #end) };
+        let reads = self.plan.inputs.iter().enumerate().map(|(number, input)| {
+            let (number, method) = (index(number), self.name(input.source));
+            quote!(#number => batch.each(from, cx, |event| self.#method(event, until, cx, out)),)
+        });
+        let read = if self.plan.inputs.is_empty() {
+            quote!(None)
+        } else {
+            quote!(match input { #(#reads)* _ => None })
+        };
+        let summaries = self.analysed.nodes().filter(|_| self.target == Target::Binary).filter_map(|node| {
+            let Op::Join(join) = &self.plan[node].op else { return None };
+            let (name, JoinMethod::Lookup { table: Some(table), .. }) = (self.name(node), &join.method) else { return None };
+            Some(quote!(if let Some(notice) = self.#name.borrow().summary(#table) { out.notice(&notice); }))
+        });
+        let (generics, out) = match self.target {
+            Target::Binary => (quote!(), quote!(shell::Outputs)),
+            Target::Embedded => (quote!(<Emit: FnMut(Output<'_>)>), quote!(Emit)),
+        };
+        let method = |name: TokenStream,
+                      parameters: &[TokenStream],
+                      returns: TokenStream,
+                      body: TokenStream| {
+            let parameters = parameters
+                .iter()
+                .cloned()
+                .chain([quote!(cx: &Context), quote!(out: &mut #out)])
+                .map(|parameter| unless_unused(parameter, &body));
+            quote!(fn #name(&mut self, #(#parameters),*) #returns { #body })
+        };
+        let methods = [
+            method(
+                quote!(start),
+                &[quote!(live: &[bool])],
+                quote!(),
+                quote!(#start self.commit(cx, out); #(#before)*),
+            ),
+            method(
+                quote!(read),
+                &[
+                    quote!(input: usize),
+                    quote!(batch: &Batch),
+                    quote!(from: usize),
+                    quote!(until: Micros),
+                ],
+                quote!(-> Option<Paused>),
+                read,
+            ),
+            method(quote!(tick), &[], quote!(), quote!(#tick self.commit(cx, out);)),
+            method(quote!(end), &[quote!(input: usize)], quote!(), end),
+            method(quote!(finish), &[], quote!(), quote!(#(#summaries)* #(#after)*)),
+        ];
+        quote!(impl #generics Pipeline<#out> for Rules { #(#methods)* })
+    }
+}
+
+/// Whether code has `self.name`.
+fn reads_field(code: &TokenStream, name: &str) -> bool {
+    use proc_macro2::TokenTree::{Group, Ident};
+    let tokens: Vec<_> = code.clone().into_iter().collect();
+    tokens.windows(3).any(|three| matches!(three, [Ident(receiver), _, Ident(field)] if receiver == "self" && field == name))
+        || tokens.iter().any(|token| matches!(token, Group(group) if reads_field(&group.stream(), name)))
+}
