@@ -67,7 +67,7 @@ impl Analysed {
                 StateBound::Duration(*duration)
             }
             Op::Analytic(_) | Op::Alert(_) => StateBound::PerKey,
-            Op::Reorder(_) | Op::Hold(_) => StateBound::Watermark,
+            Op::Reorder(_) | Op::Hold(..) => StateBound::Watermark,
             Op::Window(Window { kind: WindowKind::Frames { frame, .. }, summary, .. }) => {
                 match (frame.start, summary) {
                     (Bound::Time(back), _) => StateBound::Duration(-back),

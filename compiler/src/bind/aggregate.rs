@@ -150,13 +150,16 @@ impl<'a> Binder<'a> {
         let skips_nulls = match (name, arguments.get(1).map(|flag| flag.as_literal())) {
             ("first_value" | "last_value", Some(Some(Literal::Bool(flag)))) => *flag,
             ("first_value" | "last_value", Some(_)) => {
-                return Err(Diagnostic::error(call.arguments[1].span, "expected `true` or `false`"));
+                return Err(Diagnostic::error(
+                    call.arguments[1].span,
+                    "expected `true` or `false`",
+                ));
             }
             ("collect", _) => self.dialect.values.collect_skips_nulls == Some(true),
             _ => call.ignore_nulls || matches!(name, "arg_min" | "arg_max" | "string_agg"),
         };
         if skips_nulls {
-            template = template.only_if(arguments[0].clone().is_present());
+            template = template.only_if(arguments[0].clone().presence_test());
         }
         self.lower(&mut Lowering { name, folds, template, span: call.span }, arguments)
     }
@@ -204,7 +207,7 @@ impl<'a> Binder<'a> {
             }
             "arg_min" | "arg_max" => {
                 let by = self.numeric_if_json(arguments.remove(0))?;
-                call.template = call.template.clone().only_if(by.clone().is_present());
+                call.template = call.template.clone().only_if(by.clone().presence_test());
                 call.template.order.insert(
                     0,
                     SortKey { descending: call.name == "arg_max", ..SortKey::ascending(by) },
@@ -294,7 +297,7 @@ impl<'a> Binder<'a> {
         let present = if value.ty == Type::Bool {
             value
         } else {
-            Expr::bool(true).only_if(value.is_present())
+            Expr::bool(true).only_if(value.presence_test())
         };
         self.fold_column(call, Fold::Count, vec![present], Type::Int8)
     }

@@ -107,7 +107,7 @@ impl Site {
         Expr::all(
             [self.accepts.clone()]
                 .into_iter()
-                .chain(ignores_nulls.then(|| value.clone().is_present())),
+                .chain(ignores_nulls.then(|| value.clone().presence_test())),
         )
     }
 }
@@ -156,7 +156,7 @@ impl<'a> Binder<'a> {
                     expires: Some((timing, duration)),
                     ..site.clone()
                 };
-                self.primitive(block, &site, "cooldown", cooldown, Type::Bool).is_true()
+                self.primitive(block, &site, "cooldown", cooldown, Type::Bool).or_false()
             }
             _ if name.starts_with("acc_") => self.accumulate(block, &site, &name[4..], call)?,
             _ => self.trailing(block, &site, name, call)?,
@@ -221,7 +221,7 @@ impl<'a> Binder<'a> {
         }
         site.partition.extend(self.exprs(block, &over.partition_by));
         site.accepts =
-            over.when.as_ref().map_or(site.accepts, |when| self.condition(block, when).is_true());
+            over.when.as_ref().map_or(site.accepts, |when| self.condition(block, when).or_false());
         if let Some(limit) = &over.limit_duration {
             let duration = self.positive_duration(limit, "a duration")?;
             site.expires = Some((self.event_time(&block.relation, limit.span)?.timing, duration));
@@ -452,7 +452,7 @@ impl<'a> Binder<'a> {
                 AnalyticCall::ChangedFields { object: value, ignore_nulls },
                 Type::Json,
             );
-            return (fields.clone().is_present(), fields);
+            return (fields.clone().presence_test(), fields);
         }
         let call = AnalyticCall::Changed {
             value: value.clone(),
@@ -512,7 +512,7 @@ impl<'a> Binder<'a> {
         let [start, reset] = [1, 2].map(|index| {
             Some(Expr::all([
                 site.accepts.clone(),
-                self.condition(block, call.arguments.get(index)?).is_true(),
+                self.condition(block, call.arguments.get(index)?).or_false(),
             ]))
         });
         let (counts, restart) = match (start, reset) {
@@ -528,7 +528,7 @@ impl<'a> Binder<'a> {
                 let (goes_on, switches) =
                     (reset.clone().negated(), Expr::any([start.clone(), reset.clone()]));
                 if reset_counts {
-                    let was_running = self.previous(block, site, goes_on, 1, switches).is_true();
+                    let was_running = self.previous(block, site, goes_on, 1, switches).or_false();
                     (
                         Expr::any([start, was_running.clone()]),
                         Expr::all([site.accepts.clone(), was_running.negated()]),

@@ -123,8 +123,8 @@ impl<'a> Binder<'a> {
         let mut arguments = self.exprs(block, &call.arguments);
         let what = format!("the arguments of `{name}`");
         match name {
-            "isnull" | "is_null" => Ok(arguments.remove(0).is_null()),
-            "is_not_null" => Ok(arguments.remove(0).is_present()),
+            "isnull" | "is_null" => Ok(arguments.remove(0).null_test()),
+            "is_not_null" => Ok(arguments.remove(0).presence_test()),
             "window_start" => self.window_bound(block, 0, call.span),
             "window_end" => self.window_bound(block, 1, call.span),
             "system.timestamp" => self.timestamp(block, call.span),

@@ -481,7 +481,7 @@ impl<'a> Binder<'a> {
         // Versions compare in order, and null is the lowest.
         let is_current = versions.iter().rfold(Expr::bool(true), |if_equal, new| {
             let is_newer = Expr::any([
-                stored(new).is_null(),
+                stored(new).null_test(),
                 new.clone().compare(Comparison::Greater, stored(new)),
             ]);
             Expr::new(ExprKind::IsDistinct(Box::new([new.clone(), stored(new)])), Type::Bool)

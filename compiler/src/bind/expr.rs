@@ -61,7 +61,7 @@ impl<'a> Binder<'a> {
         let value = self.expr(block, expr);
         let is_change = matches!(&expr.kind, Ast::Call(call) if call.name.text.eq_ignore_ascii_case("changed_col"));
         if is_change && self.dialect.analytics.first_is_change {
-            return value.is_present().at(expr.span);
+            return value.presence_test().at(expr.span);
         }
         let ty = value.ty;
         self.convert(value, Type::Bool, Coercion::Implicit).unwrap_or_else(|_| {
@@ -97,7 +97,7 @@ impl<'a> Binder<'a> {
                         && operand.span.start == span.start =>
                 {
                     Expr::all([
-                        self.expr(block, value).is_present(),
+                        self.expr(block, value).presence_test(),
                         self.condition(block, operand).negated(),
                     ])
                 }
@@ -120,9 +120,9 @@ impl<'a> Binder<'a> {
                 }
                 self.comparison(block.clause, *comparison, sides, span)?
             }
-            Ast::IsNull(value) => self.expr(block, value).is_null(),
-            Ast::Is(value, true) => self.condition(block, value).is_true(),
-            Ast::Is(value, false) => self.condition(block, value).negated().is_true(),
+            Ast::IsNull(value) => self.expr(block, value).null_test(),
+            Ast::Is(value, true) => self.condition(block, value).or_false(),
+            Ast::Is(value, false) => self.condition(block, value).negated().or_false(),
             Ast::IsDistinct(left, right) => {
                 let sides = [self.expr(block, left), self.expr(block, right)];
                 Expr::new(ExprKind::IsDistinct(Box::new(self.comparable(sides, span)?)), Type::Bool)
@@ -266,7 +266,7 @@ impl<'a> Binder<'a> {
     }
 
     fn two_valued(&self, test: Expr) -> Expr {
-        if self.dialect.values.nulls == NullLogic::ThreeValued { test } else { test.is_true() }
+        if self.dialect.values.nulls == NullLogic::ThreeValued { test } else { test.or_false() }
     }
 
     fn is_in(

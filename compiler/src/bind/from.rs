@@ -33,7 +33,7 @@ pub fn is_unnester(factor: &ast::Factor) -> bool {
 
 impl<'a> Binder<'a> {
     /// Binds a `FROM`. Streams that are joined within `window` come out of it as its firings.
-    pub(super) fn from_clause(
+    pub(super) fn sources(
         &mut self,
         select: &'a ast::Select,
         window: Option<&'a ast::Call>,

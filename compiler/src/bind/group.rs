@@ -379,7 +379,8 @@ impl<'a> Binder<'a> {
         time: TimeColumn,
         span: Span,
     ) -> TimeColumn {
-        self.pipe(relation, Op::Hold(time.timing.clone()), span);
+        let tie = self.tie(relation, span);
+        self.pipe(relation, Op::Hold(time.timing.clone(), tie), span);
         self.relay_time(relation, TimeColumn { in_order: true, ..time });
         relation.is_final = true;
         relation.times[0].clone()

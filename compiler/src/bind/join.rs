@@ -24,6 +24,9 @@ pub struct Surroundings<'a> {
     pub bound: HashMap<Span, Relation>,
 }
 
+/// The names that `USING` or `NATURAL` makes one, with each side's value.
+type SharedColumns = Vec<(Name, [Expr; 2])>;
+
 fn factors(from: &From) -> Vec<&ast::Factor> {
     match from {
         From::Factor(factor) => vec![factor],
@@ -270,7 +273,7 @@ impl<'a> Binder<'a> {
         block: &mut Block<'a>,
         join: &'a ast::Join,
         sides: &Sides,
-    ) -> Result<(Vec<Expr>, Vec<(Name, [Expr; 2])>)> {
+    ) -> Result<(Vec<Expr>, SharedColumns)> {
         let [left, right] =
             sides.relations.clone().map(|relation| Block::new(relation, Clause::On));
         let names = match &join.constraint {
@@ -346,7 +349,7 @@ impl<'a> Binder<'a> {
     fn merge_shared_columns(
         &mut self,
         relation: &mut Relation,
-        shared: Vec<(Name, [Expr; 2])>,
+        shared: SharedColumns,
         kind: JoinKind,
     ) -> Result<()> {
         let mut merged = Vec::new();

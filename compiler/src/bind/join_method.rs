@@ -245,9 +245,9 @@ impl Binder<'_> {
             Type::Int8,
         );
         let (left_waits, right_waits) = ((latest - slack).max(0), (-earliest - slack).max(0));
-        let time = right.clone().is_null().choose(
+        let time = right.clone().null_test().choose(
             left.clone().shifted(left_waits),
-            left.is_null().choose(right.shifted(right_waits), later),
+            left.null_test().choose(right.shifted(right_waits), later),
         );
         let timing = Timing {
             time: self.compute(&mut relation, "time", time),

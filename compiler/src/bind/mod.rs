@@ -41,6 +41,7 @@ const MAX_NODES: usize = 20_000;
 
 /// What a name in `FROM` can stand for.
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "there is one for each declaration")]
 enum Entry<'a> {
     Stream(Stream),
     Table(TableDefinition),

@@ -37,6 +37,8 @@ pub struct PendingOver {
     ends: [End; 2],
     folds: Folds,
     is_ranking: bool,
+    /// Whether it has only `lead`s, which a longer frame serves as well.
+    is_leads: bool,
     span: Span,
 }
 
@@ -92,7 +94,7 @@ impl<'a> Binder<'a> {
             if over.when.is_some() || over.limit_duration.is_some() {
                 return Err(Diagnostic::unsupported(
                     over.span,
-                    format!("`WHEN` or `LIMIT DURATION` in this `OVER`"),
+                    "`WHEN` or `LIMIT DURATION` in this `OVER`",
                 )
                 .help("use `FILTER (WHERE ...)`, or `RANGE` for a duration"));
             }
@@ -112,6 +114,7 @@ impl<'a> Binder<'a> {
             ends: [End::Unbounded, End::Rows(0)],
             folds: Folds::new(),
             is_ranking: NAMES[..3].contains(&name),
+            is_leads: false,
             span: call.span,
         };
         let mut value = match name {
@@ -147,12 +150,19 @@ impl<'a> Binder<'a> {
                 .help("select the inner one in a subquery"));
         }
         let same = block.overs.iter_mut().find(|other| {
-            (&other.partition, &other.order, &other.ends)
-                == (&pending.partition, &pending.order, &pending.ends)
+            (&other.partition, &other.order, other.is_leads)
+                == (&pending.partition, &pending.order, pending.is_leads)
+                && (other.is_leads || other.ends == pending.ends)
         });
         match same {
             Some(same) => {
                 same.is_ranking |= pending.is_ranking;
+                // In frames of their own, each `lead` would wait for its rows after the one before had.
+                if let ([_, End::Rows(reach)], [_, End::Rows(other)]) =
+                    (&mut same.ends, &pending.ends)
+                {
+                    *reach = (*reach).max(*other);
+                }
                 for (column, aggregate) in pending.folds {
                     let shared =
                         self.share_fold(&mut same.folds, name, aggregate, self.plan[column].ty);
@@ -187,6 +197,9 @@ impl<'a> Binder<'a> {
         let mut pick = |value: Expr, present: Expr| {
             let ty = value.ty;
             let aggregate = match offset {
+                1.. if !call.ignore_nulls => {
+                    Aggregate::new(Fold::Nth, vec![Expr::bigint(distance.into()), value])
+                }
                 _ if !call.ignore_nulls || offset == 0 => Aggregate::new(Fold::First, vec![value]),
                 ..0 => Aggregate::new(Fold::NthLast, vec![Expr::bigint(distance.into()), value])
                     .only_if(present),
@@ -194,11 +207,13 @@ impl<'a> Binder<'a> {
             };
             self.share_fold(&mut pending.folds, name, aggregate, ty)
         };
-        let found = pick(value.clone(), value.clone().is_present());
+        let found = pick(value.clone(), value.clone().presence_test());
         let result = default.map_or(found.clone(), |default| {
-            pick(Expr::bool(true), value.is_present()).choose(found, default)
+            pick(Expr::bool(true), value.presence_test()).choose(found, default)
         });
+        pending.is_leads = offset > 0 && !call.ignore_nulls;
         pending.ends = match offset {
+            _ if pending.is_leads => [End::Rows(1), End::Rows(offset)],
             _ if !call.ignore_nulls => [End::Rows(offset), End::Rows(offset)],
             0 => [End::Rows(0), End::Rows(0)],
             ..0 => [End::Unbounded, End::Rows(-1)],
@@ -367,7 +382,7 @@ impl<'a> Binder<'a> {
         };
         let settles = over.folds.iter().all(|(_, fold)| fold.fold == Fold::First);
         if self.is_changing(relation)
-            || end == Bound::Unbounded && !(settles && !over.order.is_empty())
+            || end == Bound::Unbounded && (!settles || over.order.is_empty())
         {
             return Ok(None);
         }

@@ -135,7 +135,7 @@ impl<'a> Binder<'a> {
         select: &'a ast::Select,
         window: Option<&'a ast::Call>,
     ) -> Result<Block<'a>> {
-        let mut block = Block::new(self.from_clause(select, window)?, Clause::Where);
+        let mut block = Block::new(self.sources(select, window)?, Clause::Where);
         block.bounds = block.relation.firing.map(|firing| [firing.start, firing.end]);
         for item in &select.items {
             if let SelectItem::Expr { expr, alias: Some(name), .. } = item {
@@ -334,7 +334,7 @@ impl<'a> Binder<'a> {
                 index.inspect(|&index| block.aliases[index].is_being_bound = true);
                 let (value, shape) = self
                     .shaped(block, expr)
-                    .map_or_else(|error| (self.recover(Err(error)), None), |shaped| shaped);
+                    .unwrap_or_else(|error| (self.recover(Err(error)), None));
                 index.inspect(|&index| {
                     (block.aliases[index].is_being_bound, block.aliases[index].value) =
                         (false, Some(value.clone()))

@@ -98,7 +98,7 @@ pub fn operator(analysed: &Analysed, node: NodeId) -> String {
             )
         }
         Op::Join(join) => self::join(plan, join),
-        Op::Hold(timing) => format!("hold until the watermark passes {}", name(&timing.time)),
+        Op::Hold(timing, _) => format!("hold until the watermark passes {}", name(&timing.time)),
         Op::Settle { .. } => "wait for the end of the event".to_owned(),
         Op::Output { index, .. } => format!("output {}", plan.outputs[*index].name),
         Op::Scan | Op::Rename(_) | Op::Relay(_) | Op::Write { .. } => String::new(),

@@ -139,7 +139,7 @@ impl<'p> Generator<'p> {
             Op::Group(group) => self.take_group(node, group, scope),
             Op::Top(top) => self.take_top(node, top, scope),
             Op::Over(over) => self.take_over(node, over, scope),
-            Op::Hold(timing) => self.take_hold(node, timing, scope),
+            Op::Hold(timing, tie) => self.take_hold(node, timing, tie, scope),
             Op::Settle { .. } => self.take_settle(node, scope),
             Op::Store => self.take_store(node, scope),
             Op::Write { table, values, action } => self.take_write(*table, values, *action, scope),
@@ -220,14 +220,14 @@ impl<'p> Generator<'p> {
                     .insert(node, quote!(self.#name.set(#progress.after(self.#name.get()));));
             }
             Op::Analytic(analytic) => self.declare_analytic(node, analytic),
-            Op::Reorder(timing) => self.declare_reorder(node, timing),
+            Op::Reorder(_) => self.declare_reorder(node),
             Op::Window(window) => self.declare_window(node, window),
             Op::Alert(alert) => self.declare_alert(node, alert),
             Op::Join(join) => self.declare_join(node, join),
             Op::Group(group) => self.declare_group(node, group),
             Op::Top(top) => self.declare_top(node, top),
             Op::Over(over) => self.declare_over(node, over),
-            Op::Hold(timing) => self.declare_hold(node, timing),
+            Op::Hold(..) => self.declare_hold(node),
             Op::Settle { .. } => self.declare_settle(node),
             Op::Output { index, values, .. } => self.declare_output(node, *index, values),
             Op::Filter(_)

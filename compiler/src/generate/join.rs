@@ -235,7 +235,7 @@ impl<'p> Generator<'p> {
                 }
             }
             JoinMethod::Asof { index, tie, .. } => {
-                let present = scope.truth(&index[port].value.clone().is_present());
+                let present = scope.truth(&index[port].value.clone().presence_test());
                 let (key, index, row) = (
                     key(join, port, scope),
                     scope.sort_key(&index[port..=port]),

@@ -59,7 +59,7 @@ impl<'p> Generator<'p> {
         quote!(&mut |row: &[u8]| self.#name(row, Sign::Insert, cx, out))
     }
 
-    pub(super) fn declare_reorder(&mut self, node: NodeId, _: &Timing) {
+    pub(super) fn declare_reorder(&mut self, node: NodeId) {
         self.state(node, quote!(Ordered<stream::Passing>), quote!(Ordered::new((), Late::Take)));
         self.advances(node, &self.emit_reordered(node));
         self.declare_rows(node, &self.analysed.carried(node, 0));

@@ -8,7 +8,7 @@ use super::Generator;
 use super::fold::{Removal, folds_type, outputs};
 use super::scope::Scope;
 use super::value::variant;
-use crate::plan::{Aggregate, ColumnId, Group, NodeId, Over, Timing, Top};
+use crate::plan::{Aggregate, ColumnId, Group, NodeId, Over, SortKey, Timing, Top};
 
 impl<'p> Generator<'p> {
     /// The calls that make a node's operator transient, or give it its retention.
@@ -153,13 +153,20 @@ impl<'p> Generator<'p> {
         );
     }
 
-    pub(super) fn declare_hold(&mut self, node: NodeId, _: &Timing) {
+    pub(super) fn declare_hold(&mut self, node: NodeId) {
         self.state(node, quote!(view::Hold), quote!(view::Hold::default()));
         self.advances(node, &self.emit_row(node));
         self.declare_rows(node, &self.analysed.carried(node, 0));
     }
 
-    pub(super) fn take_hold(&mut self, node: NodeId, timing: &Timing, scope: &mut Scope<'p>) {
+    pub(super) fn take_hold(
+        &mut self,
+        node: NodeId,
+        timing: &Timing,
+        tie: &[SortKey],
+        scope: &mut Scope<'p>,
+    ) {
+        let tie = scope.sort_key(tie);
         let (name, time, row, sign) = (
             self.name(node),
             scope.column(timing.time),
@@ -168,7 +175,7 @@ impl<'p> Generator<'p> {
         );
         scope.push(quote! {
             if let Some(at) = time::required(#time, cx) {
-                self.#name.borrow_mut().push(at, #row, #sign, cx);
+                self.#name.borrow_mut().push(at, #tie, #row, #sign, cx);
             }
         });
     }

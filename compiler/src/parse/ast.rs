@@ -261,6 +261,7 @@ pub struct Factor {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "a factor is already boxed")]
 pub enum FactorSource {
     Named(Name),
     Subquery(Box<Query>),

@@ -161,12 +161,12 @@ impl Expr {
         )
     }
 
-    pub fn is_null(self) -> Self {
+    pub fn null_test(self) -> Self {
         Self::new(ExprKind::IsNull(Box::new(self)), Type::Bool)
     }
 
-    pub fn is_present(self) -> Self {
-        self.is_null().negated()
+    pub fn presence_test(self) -> Self {
+        self.null_test().negated()
     }
 
     pub fn negated(self) -> Self {
@@ -180,7 +180,7 @@ impl Expr {
     }
 
     /// This condition, with null as false.
-    pub fn is_true(self) -> Self {
+    pub fn or_false(self) -> Self {
         self.or_else(Self::bool(false))
     }
 

@@ -10,6 +10,7 @@ use rulec_runtime::view::{Edge, Limit};
 use super::{ColumnId, Expr, Literal, NodeId};
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "a plan has few enough nodes")]
 pub enum Op {
     /// The events of an input.
     Source(Source),
@@ -63,8 +64,8 @@ pub enum Op {
     Top(Top),
     Over(Over),
     Join(Join),
-    /// Holds rows until the watermark has passed them.
-    Hold(Timing),
+    /// Holds rows until the watermark has passed them. Those with one time leave in the order given.
+    Hold(Timing, Vec<SortKey>),
     /// Holds changes until the end of the event or statement, and cancels those that undo each other.
     /// It `is_final` if only inserts can remain.
     Settle {
@@ -220,6 +221,7 @@ pub enum Fold {
     Max,
     First,
     Last,
+    Nth,
     NthLast,
     FirstBy,
     LastBy,
@@ -453,6 +455,6 @@ impl Fold {
     /// Whether it is generic over the type of its last argument.
     pub fn is_generic(self) -> bool {
         use Fold::*;
-        matches!(self, Min | Max | First | Last | NthLast | FirstBy | LastBy | PercentileDisc)
+        matches!(self, Min | Max | First | Last | Nth | NthLast | FirstBy | LastBy | PercentileDisc)
     }
 }

@@ -115,6 +115,7 @@ impl Op {
                 let keys = [order, tie, low, high].into_iter().flat_map(|keys| sort_values(keys));
                 partition.iter_mut().chain(keys).chain(aggregate_exprs(aggregates)).collect()
             }
+            Self::Hold(_, tie) => sort_values(tie).collect(),
             Self::Join(join) => join.side_exprs_mut(port),
             Self::Write { values, .. } | Self::Output { values, .. } => values.iter_mut().collect(),
             Self::Source(_)
@@ -127,7 +128,6 @@ impl Op {
             | Self::Rename(_)
             | Self::Union { .. }
             | Self::Reorder(_)
-            | Self::Hold(_)
             | Self::Settle { .. } => Vec::new(),
         }
     }
@@ -157,7 +157,7 @@ impl Op {
             Self::Stamp(Stamp { time, by_arrival: false, .. }) | Self::Hops { time, .. } => {
                 columns.push(*time)
             }
-            Self::Reorder(timing) | Self::Hold(timing) | Self::Window(Window { timing, .. }) => {
+            Self::Reorder(timing) | Self::Hold(timing, _) | Self::Window(Window { timing, .. }) => {
                 columns.push(timing.time)
             }
             Self::Analytic(analytic) => {
@@ -231,7 +231,7 @@ impl Op {
             | Self::Stamp(_)
             | Self::Relay(_) => true,
             Self::Hops { .. } | Self::Unnest { .. } | Self::Analytic(_) | Self::Reorder(_) => true,
-            Self::Top(_) | Self::Over(_) | Self::Hold(_) | Self::Settle { .. } => true,
+            Self::Top(_) | Self::Over(_) | Self::Hold(..) | Self::Settle { .. } => true,
             _ => false,
         }
     }
@@ -256,7 +256,7 @@ impl Op {
         match self {
             Self::Relay(clock) => Some(clock),
             Self::Reorder(timing)
-            | Self::Hold(timing)
+            | Self::Hold(timing, _)
             | Self::Window(Window { timing, .. })
             | Self::Alert(Alert { timing, .. }) => Some(&timing.clock),
             Self::Analytic(analytic) => analytic.expires.as_ref().map(|(timing, _)| &timing.clock),

@@ -19,6 +19,12 @@ pub struct Last<T> {
     rows: u64,
 }
 
+/// The value of the n-th oldest row, counting from 1.
+pub struct Nth<T> {
+    values: VecDeque<Option<T>>,
+    n: usize,
+}
+
 /// The value of the n-th newest row, counting from 1.
 pub struct NthLast<T> {
     /// Up to `n` values, oldest first.
@@ -30,6 +36,7 @@ pub struct NthLast<T> {
 empty_by_default!(First<T> { 0 });
 empty_by_default!(Oldest<T> { 0 });
 empty_by_default!(Last<T> { value, rows });
+empty_by_default!(Nth<T> { values, n });
 empty_by_default!(NthLast<T> { newest, n, rows });
 
 impl<T: Stored> Fold for First<T> {
@@ -98,6 +105,27 @@ impl<T: Stored> Fold for Last<T> {
     #[inline]
     fn result<'a>(&self, cx: &'a Context) -> Self::Output<'a> {
         Some(self.value.as_ref()?.load(cx))
+    }
+}
+
+impl<T: Stored> Fold for Nth<T> {
+    type Input<'a> = (Option<i64>, Option<T::Value<'a>>);
+    type Output<'a> = Option<T::Value<'a>>;
+
+    #[inline]
+    fn add(&mut self, (n, value): Self::Input<'_>) {
+        self.n = n.and_then(|n| n.try_into().ok()).unwrap_or(0);
+        self.values.push_back(value.map(T::store));
+    }
+
+    #[inline]
+    fn remove(&mut self, _: Self::Input<'_>) {
+        self.values.pop_front();
+    }
+
+    #[inline]
+    fn result<'a>(&self, cx: &'a Context) -> Self::Output<'a> {
+        Some(self.values.get(self.n.checked_sub(1)?)?.as_ref()?.load(cx))
     }
 }
 

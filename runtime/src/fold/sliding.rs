@@ -3,6 +3,7 @@
 use super::extreme;
 
 pub use super::append::{Collect, JoinText, Last, NthLast};
+pub use super::position::Nth;
 pub use super::position::Oldest as First;
 pub use super::retract::{
     Count, PercentileCont, PercentileDisc, SumBigint, SumFloat, SumInt, SumInterval, SumJson,

@@ -79,12 +79,15 @@ impl Bag {
 
     /// The rows with keys from `low` on, in order.
     #[inline]
-    pub(crate) fn from(&self, low: &[u8]) -> impl Iterator<Item = (Item<'_>, &Tally)> + use<'_> {
+    pub(crate) fn starting_at(
+        &self,
+        low: &[u8],
+    ) -> impl Iterator<Item = (Item<'_>, &Tally)> + use<'_> {
         let rows = self.0.range::<[u8], _>((lower_bound(low), Bound::Unbounded));
         rows.map(|(bytes, tally)| (Item::from_bytes(bytes, tally), tally))
     }
 
-    pub(crate) fn from_mut(
+    pub(crate) fn starting_at_mut(
         &mut self,
         low: &[u8],
     ) -> impl Iterator<Item = (Item<'_>, &mut Tally)> + use<'_> {

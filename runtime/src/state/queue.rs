@@ -78,12 +78,15 @@ impl Queue {
     }
 }
 
+/// A row with its time and tag.
+type Straggler = (Micros, u32, Box<[u8]>);
+
 /// Dated rows that leave in order of time, and then of tag. Only those that come out of order are sorted.
 #[derive(Default)]
 pub(crate) struct SortingQueue {
     in_order: Queue,
     last: Micros,
-    out_of_order: BinaryHeap<Reverse<(Micros, u32, Box<[u8]>)>>,
+    out_of_order: BinaryHeap<Reverse<Straggler>>,
 }
 
 impl SortingQueue {

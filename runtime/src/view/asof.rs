@@ -9,6 +9,9 @@ use crate::state::{Bag, Item};
 use crate::stream::{AsofRule, Side};
 use crate::value::Micros;
 
+/// Takes a left row, its number of copies and its match.
+type Visit<'v> = dyn FnMut(&[u8], u32, Option<&[u8]>) + 'v;
+
 /// An ASOF join with a table or view on the right.
 pub struct AsofJoin {
     rule: AsofRule,
@@ -72,10 +75,11 @@ impl AsofJoin {
             .right
             .by_key
             .get(key)
-            .and_then(|rows| rows.from(index).find(|(item, _)| item.key > index));
+            .and_then(|rows| rows.starting_at(index).find(|(item, _)| item.key > index));
         let end: Option<Box<[u8]>> = later.map(|(item, _)| item.key.into());
-        let affected = |join: &Self, each: &mut dyn FnMut(&[u8], u32, Option<&[u8]>)| {
-            let lefts = join.left.by_key.get(key).into_iter().flat_map(|rows| rows.from(index));
+        let affected = |join: &Self, each: &mut Visit<'_>| {
+            let lefts =
+                join.left.by_key.get(key).into_iter().flat_map(|rows| rows.starting_at(index));
             for (left, tally) in
                 lefts.take_while(|(left, _)| end.as_deref().is_none_or(|end| left.key <= end))
             {
@@ -100,7 +104,7 @@ impl AsofJoin {
     #[inline]
     pub fn expire(&mut self, now: Micros) {
         let last_old = |rows: &Bag, cutoff| {
-            rows.from(&[])
+            rows.starting_at(&[])
                 .filter(|(_, tally)| tally.added < cutoff)
                 .last()
                 .map(|(item, _)| item.to_bytes())

@@ -12,9 +12,9 @@ use crate::value::Micros;
 pub struct Hold(Bag);
 
 impl Hold {
-    /// Adds a row or takes it out.
-    pub fn push(&mut self, time: Micros, row: &[u8], sign: Sign, cx: &Context) {
-        let item = Item { key: sort_key(Some(time), cx), tie: &[], row };
+    /// Adds a row or takes it out. Rows with one time leave in the order of `tie`.
+    pub fn push(&mut self, time: Micros, tie: &[u8], row: &[u8], sign: Sign, cx: &Context) {
+        let item = Item { key: sort_key(Some(time), cx), tie, row };
         sign.apply(item, &mut self.0);
     }
 
@@ -23,7 +23,7 @@ impl Hold {
         let watermark = sort_key(Some(progress.watermark), cx);
         loop {
             let Some((item, tally)) =
-                self.0.from(&[]).next().filter(|(item, _)| item.key < watermark)
+                self.0.starting_at(&[]).next().filter(|(item, _)| item.key < watermark)
             else {
                 return;
             };

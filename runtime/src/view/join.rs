@@ -123,7 +123,7 @@ impl Join {
         let mut matches = 0;
         if let Some(slot) = probe.key.and_then(|key| others.by_key.find(key)) {
             for (other, tally) in others.by_key[slot]
-                .from_mut(probe.low)
+                .starting_at_mut(probe.low)
                 .take_while(|(other, _)| probe.reaches(*other))
             {
                 let (left, right) = side.arrange(row, other.row);

@@ -12,12 +12,15 @@ use crate::value::Datum;
 /// How many of the keys that a lookup misses are named.
 const NAMED_MISSES: usize = 10;
 
+/// The right rows that a left row was paired with. Padding is `None`.
+type Matches = Vec<Option<Box<[u8]>>>;
+
 /// The table's side of a lookup.
 #[derive(Default)]
 pub struct Lookup {
     table: Rows,
     /// If left rows can be retracted, what each copy of each was paired with.
-    paired: KeyMap<Vec<Vec<Option<Box<[u8]>>>>>,
+    paired: KeyMap<Vec<Matches>>,
     misses: u64,
     named: BTreeSet<Vec<u8>>,
 }
@@ -44,7 +47,9 @@ impl Lookup {
         let rows = probe.key.and_then(|key| self.table.by_key.get(key));
         let mut is_unmatched = true;
         if let Some(rows) = rows {
-            for (item, tally) in rows.from(probe.low).take_while(|(item, _)| probe.reaches(*item)) {
+            for (item, tally) in
+                rows.starting_at(probe.low).take_while(|(item, _)| probe.reaches(*item))
+            {
                 if test(item.row) {
                     is_unmatched = false;
                     (0..tally.count).for_each(|_| emit(Some(item.row)));

@@ -13,6 +13,9 @@ use crate::row::{Bytes, Pack, pack, unpack};
 use crate::state::KeyMap;
 use crate::value::Micros;
 
+/// The range of changed places before the first is known. Widening it to hold any place gives just that one.
+const NOTHING_YET: Range<usize> = Range { start: usize::MAX, end: 0 };
+
 /// One end of a frame. It is inclusive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Edge {
@@ -204,7 +207,7 @@ impl Partitions {
         let slot = self.partitions.slot(partition);
         let partition = &mut self.partitions[slot];
         partition.touched = now;
-        if partition.changed.replace(usize::MAX..0).is_none() {
+        if partition.changed.replace(NOTHING_YET).is_none() {
             self.dirty.push(slot);
         }
         self.pending.push((slot, Row::new(member), sign));

@@ -28,7 +28,7 @@ impl Partition {
     fn kept(&self, limit: Limit) -> impl Iterator<Item = Item<'_>> {
         let copies = self
             .rows
-            .from(&[])
+            .starting_at(&[])
             .flat_map(|(item, tally)| std::iter::repeat_n(item, tally.count as usize));
         let (mut taken, mut last) = (0, None);
         copies.skip(limit.offset as usize).take_while(move |item| {
