@@ -201,7 +201,7 @@ impl<'a> Binder<'a> {
                     Aggregate::new(Fold::Nth, vec![Expr::bigint(distance.into()), value])
                 }
                 _ if !call.ignore_nulls || offset == 0 => Aggregate::new(Fold::First, vec![value]),
-                ..0 => Aggregate::new(Fold::NthLast, vec![Expr::bigint(distance.into()), value])
+                ..=0 => Aggregate::new(Fold::NthLast, vec![Expr::bigint(distance.into()), value])
                     .only_if(present),
                 _ => Aggregate::new(Fold::First, vec![value]).only_if(present),
             };

@@ -191,7 +191,7 @@ fn role(op: &Op) -> Option<&'static str> {
         Op::Top(_) => "top",
         Op::Over(_) => "over",
         Op::Join(_) => "join",
-        Op::Hold(_) => "held",
+        Op::Hold(..) => "held",
         Op::Settle { .. } => "settled",
         Op::Output { .. } => "changes",
         Op::Filter(_)

@@ -67,8 +67,10 @@ impl<'a> Event<'a> {
     #[inline(always)]
     fn number(self, field: usize) -> Option<Number> {
         let slot = self.slots[field];
-        (slot.kind == Kind::Number)
-            .then(|| leading_number(&self.bytes[slot.start as usize..], slot.len as usize))
+        if slot.kind != Kind::Number {
+            return None;
+        }
+        Some(leading_number(&self.bytes[slot.start as usize..], slot.len as usize))
     }
 }
 
