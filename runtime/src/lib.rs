@@ -3,6 +3,8 @@
 //! An event is scanned by [`decode`], its fields become [`value`]s, expressions over them call
 //! [`sql`], and stateful operators keep [`row`]s as bytes and summarise them with a [`fold`].
 
+#[cfg(feature = "shell")]
+pub mod connect;
 mod context;
 pub mod decode;
 pub mod embed;

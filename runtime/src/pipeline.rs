@@ -82,6 +82,51 @@ pub struct Input {
     pub optional_fields: &'static [usize],
     /// Whether a rule measures durations on it by arrival time, which a file does not have.
     pub needs_arrival_time: bool,
+    /// Where its events come from, unless `--input` says otherwise.
+    pub connector: Option<Connector>,
+    /// The members that the connector gives each event, in place of any that the payload has.
+    pub included: &'static [(&'static str, Metadata)],
+}
+
+/// A source's or sink's link to another system.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Connector {
+    /// `mqtt`, `kafka`, `webhook`, `http`, `postgres`, `file` or [`Connector::HEALTH`].
+    pub kind: &'static str,
+    /// Its options under their main names, as written. `${NAME}` is read from the environment at run time.
+    pub options: &'static [(&'static str, &'static str)],
+}
+
+impl Connector {
+    /// The kind of the stream in which a pipeline reports on itself.
+    pub const HEALTH: &str = "health";
+}
+
+/// What a message has beside the members of its payload.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Metadata {
+    /// Its topic.
+    Topic,
+    /// A part of its topic between slashes. The first is 1.
+    TopicSegment(usize),
+    /// Its key, as text.
+    Key,
+    /// Its partition.
+    Partition,
+    /// Its offset or packet id.
+    Offset,
+    /// The time that the broker gave it.
+    Timestamp,
+    /// A header, as text.
+    Header(&'static str),
+    /// The whole payload: a JSON value if it is one, or else text.
+    Payload,
+    /// The whole payload as text. It is not read as JSON.
+    Text,
+    /// The payload if it is a bare number or text. An object or array is read as usual.
+    Bare,
+    /// `delete` if the payload is empty.
+    Tombstone,
 }
 
 /// The kinds of [`Input`].
@@ -106,6 +151,8 @@ pub struct Output {
     pub changing: bool,
     /// Its columns.
     pub columns: &'static [Column],
+    /// Where its rows are delivered, unless `--output` says otherwise. Outputs with one name share it.
+    pub sink: Option<Connector>,
 }
 
 /// The kinds of [`Output`].

@@ -23,6 +23,8 @@ impl Generator<'_> {
                     fields: &[#(#fields),*],
                     optional_fields: &[#(#optional),*],
                     needs_arrival_time: #needs_arrival_time,
+                    connector: None,
+                    included: &[],
                 }
             }
         });
@@ -32,7 +34,7 @@ impl Generator<'_> {
                 quote!(pipeline::Column { name: #name, style: pipeline::ColumnStyle::#style })
             });
             let (name, kind, changing) = (&output.name, variant(output.kind), self.plan[output.node].changing && output.kind != OutputKind::Query);
-            quote!(pipeline::Output { name: #name, kind: pipeline::OutputKind::#kind, changing: #changing, columns: &[#(#columns),*] })
+            quote!(pipeline::Output { name: #name, kind: pipeline::OutputKind::#kind, changing: #changing, columns: &[#(#columns),*], sink: None })
         });
         let (zone, date_order) = (
             option(self.plan.zone.as_ref()),

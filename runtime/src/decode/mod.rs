@@ -19,7 +19,7 @@ pub use column::{Column, Epoch};
 #[cfg(feature = "shell")]
 pub use csv::CsvFormat;
 pub use json::JsonFormat;
-pub use nested::{Elements, Members, parse};
+pub use nested::{Elements, Members, is_json, parse};
 pub(crate) use number::number;
 pub use token::is_number;
 

@@ -14,6 +14,13 @@ pub fn parse<'a>(text: Text<'a>, cx: &'a Context) -> Result<Option<Json<'a>>, Fa
     }
 }
 
+/// Whether bytes are one valid JSON value.
+pub fn is_json(input: &[u8]) -> bool {
+    let value = token::value(input, token::space(input, 0), 1);
+    str::from_utf8(input).is_ok()
+        && value.is_ok_and(|(_, end)| token::space(input, end) == input.len())
+}
+
 fn value_at<'a>(slot: Slot, input: &'a [u8], cx: &'a Context) -> Option<Json<'a>> {
     slot.value(&input[slot.start as usize..][..slot.len as usize], cx)
 }

@@ -22,7 +22,15 @@ const FIELDS: &[Field] = &[
 ];
 
 pub const fn input(name: &'static str, kind: InputKind) -> Input {
-    Input { name, kind, fields: FIELDS, optional_fields: &[], needs_arrival_time: false }
+    Input {
+        name,
+        kind,
+        fields: FIELDS,
+        optional_fields: &[],
+        needs_arrival_time: false,
+        connector: None,
+        included: &[],
+    }
 }
 
 pub const fn column(name: &'static str, style: ColumnStyle) -> Column {
@@ -30,7 +38,7 @@ pub const fn column(name: &'static str, style: ColumnStyle) -> Column {
 }
 
 pub const fn output(name: &'static str, kind: OutputKind, columns: &'static [Column]) -> Output {
-    Output { name, kind, changing: false, columns }
+    Output { name, kind, changing: false, columns, sink: None }
 }
 
 pub const fn manifest(inputs: &'static [Input], outputs: &'static [Output]) -> Manifest {
