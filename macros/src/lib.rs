@@ -3,10 +3,12 @@
 mod message;
 
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use message::Origin;
 use proc_macro2::TokenStream;
 use quote::quote;
+use rulec_compiler::diagnostic::Diagnostic;
 use syn::parse::{Parse, ParseStream};
 use syn::{LitStr, Token};
 
@@ -37,6 +39,9 @@ impl Parse for Arguments {
 #[allow(missing_docs)] // `rulec` documents it, where the examples can run.
 #[proc_macro]
 pub fn rule(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    // `compile` sets a switch for the whole process, and an editor may expand on several threads.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock();
     syn::parse(input).and_then(expand).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
@@ -59,19 +64,25 @@ fn expand(Arguments { is_file, literal }: Arguments) -> syn::Result<TokenStream>
     } else {
         (literal.value(), Origin::literal(&literal), None)
     };
-    let items = rulec_compiler::embed(&origin.file, &source, "::rulec::runtime").map_err(
-        |diagnostics| {
-            let errors = diagnostics
-                .iter()
-                .filter(|diagnostic| !diagnostic.is_warning)
-                .map(|diagnostic| error(origin.describe(diagnostic, &source)));
-            let combined = errors.reduce(|mut all, next| {
-                all.combine(next);
-                all
-            });
-            combined.unwrap_or_else(|| error("the rules do not compile".to_owned()))
-        },
-    )?;
+    let items = compile(&origin.file, &source).map_err(|diagnostics| {
+        let errors = diagnostics
+            .iter()
+            .filter(|diagnostic| !diagnostic.is_warning)
+            .map(|diagnostic| error(origin.describe(diagnostic, &source)));
+        let combined = errors.reduce(|mut all, next| {
+            all.combine(next);
+            all
+        });
+        combined.unwrap_or_else(|| error("the rules do not compile".to_owned()))
+    })?;
     let items: TokenStream = items.parse()?;
     Ok(quote!(#dependency #items))
+}
+
+/// The compiler works on a thread of its own, where rustc's tokens cannot be made.
+fn compile(name: &str, source: &str) -> Result<String, Vec<Diagnostic>> {
+    proc_macro2::fallback::force();
+    let items = rulec_compiler::embed(name, source, "::rulec::runtime");
+    proc_macro2::fallback::unforce();
+    items
 }
