@@ -13,6 +13,21 @@ use crate::{Problem, Reason, nearest_name};
 /// How much is read at once. It stays in the processor's cache.
 pub(super) const BLOCK_BYTES: usize = 128 << 10;
 
+/// The format of a source.
+enum Decoder {
+    Csv(Box<CsvFormat>),
+    Json(Box<JsonFormat>),
+}
+
+impl Decoder {
+    fn format(&mut self) -> &mut dyn Format {
+        match self {
+            Self::Csv(format) => format.as_mut(),
+            Self::Json(format) => format.as_mut(),
+        }
+    }
+}
+
 pub(super) struct Feed {
     /// Its number in the manifest.
     pub index: usize,
@@ -22,7 +37,7 @@ pub(super) struct Feed {
     ended: usize,
     /// The current source, if this thread reads it.
     reader: Option<Reader>,
-    format: Option<Box<dyn Format>>,
+    format: Option<Decoder>,
     pub batch: Batch,
     /// The name of the source that the batch is from.
     label: String,
@@ -145,16 +160,14 @@ impl Feed {
         if self.format.is_none() {
             let content = &self.batch.bytes[..self.batch.filled];
             let format = self.sources[self.ended].format.or_else(|| sniff(content, more));
-            self.format = format.map(|format| -> Box<dyn Format> {
-                match format {
-                    FileFormat::Csv(_) => Box::new(CsvFormat::new(self.input.fields)),
-                    FileFormat::Json | FileFormat::JsonLines => {
-                        Box::new(JsonFormat::new(self.input.fields))
-                    }
+            self.format = format.map(|format| match format {
+                FileFormat::Csv(_) => Decoder::Csv(CsvFormat::new(self.input.fields).into()),
+                FileFormat::Json | FileFormat::JsonLines => {
+                    Decoder::Json(JsonFormat::new(self.input.fields).into())
                 }
             });
         }
-        if let Some(format) = &mut self.format {
+        if let Some(format) = self.format.as_mut().map(Decoder::format) {
             self.consumed =
                 format.decode(&mut self.batch, more).map_err(|cause| self.failure(&cause))?;
         }
@@ -181,6 +194,7 @@ impl Feed {
 
     /// Reports what is malformed before the record at an index, which may be past the last.
     pub fn report_malformed(&mut self, before: usize, report: &mut Report) {
+        self.report_remarks(report);
         let end = self.batch.records.get(before).map_or(usize::MAX, |record| record.start as usize);
         while let Some(malformed) =
             self.batch.malformed.get(self.reported).filter(|next| next.bytes.start < end)
@@ -195,6 +209,14 @@ impl Feed {
         }
     }
 
+    fn report_remarks(&mut self, report: &mut Report) {
+        let Some(Decoder::Csv(format)) = &mut self.format else { return };
+        for remark in format.take_remarks() {
+            let line = remark.line.map(|line| format!(":{}", self.origin(line).line));
+            report.warn(&format!("{}{}: {}", self.label, line.unwrap_or_default(), remark.message));
+        }
+    }
+
     fn origin(&self, line_in_batch: u32) -> Origin<'_> {
         Origin {
             input: self.input.name,
@@ -204,7 +226,7 @@ impl Feed {
     }
 
     fn gather_sightings(&mut self) {
-        if let Some(format) = &self.format {
+        if let Some(format) = self.format.as_mut().map(Decoder::format) {
             let Sightings { seen, others } = format.sightings();
             self.sightings.seen.iter_mut().zip(seen).for_each(|(ever, here)| *ever |= here);
             self.sightings.others.extend(others.iter().cloned());

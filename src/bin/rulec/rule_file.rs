@@ -33,12 +33,17 @@ fn decode(bytes: &[u8]) -> Result<String, String> {
     let capacity = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
     let mut text = String::with_capacity(capacity.unwrap_or_default());
     match decoder.decode_to_string_without_replacement(bytes, &mut text, true).0 {
-        DecoderResult::InputEmpty => Ok(text),
+        DecoderResult::InputEmpty => Ok(with_line_feeds(&text)),
         _ => {
             let line = text.split('\n').count();
             Err(format!("line {line} is not valid {}", decoder.encoding().name()))
         }
     }
+}
+
+/// Makes every line end a line feed, or a `--` comment would hide the rules after a lone return.
+fn with_line_feeds(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 #[cfg(test)]
@@ -52,6 +57,11 @@ mod tests {
         for bytes in [Vec::from(marked), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
             assert_eq!(decode(&bytes).unwrap(), "SELECT '°C'");
         }
+    }
+
+    #[test]
+    fn every_line_end_ends_a_comment() {
+        assert_eq!(decode(b"-- a\rb\r\nc\n").unwrap(), "-- a\nb\nc\n");
     }
 
     #[test]

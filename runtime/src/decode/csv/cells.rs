@@ -7,7 +7,7 @@ use crate::decode::{Kind, is_number};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum DecimalMark {
     Point,
-    /// The file has semicolons, which leave the comma free.
+    /// The file has semicolons, and its first rows have both marks or neither.
     Either,
     /// Its first rows have only decimal commas, so `1.234` may mean over a thousand.
     Comma,
@@ -17,15 +17,24 @@ pub(super) fn decimal_mark<'a>(
     separator: u8,
     sample: impl Iterator<Item = &'a [u8]>,
 ) -> DecimalMark {
-    if separator != b';' {
+    if separator == b',' {
         return DecimalMark::Point;
     }
-    let (mut has_commas, mut has_points) = (false, false);
+    let (mut has_commas, mut may_have_commas, mut has_points) = (false, false, false);
     for text in sample {
-        has_commas |= write_with_point(text, &mut Vec::new());
-        has_points |= is_number(text) && text.contains(&b'.') && !is_grouped(text);
+        let is_decimal_comma = write_with_point(text, &mut Vec::new());
+        may_have_commas |= is_decimal_comma;
+        has_commas |= is_decimal_comma && !is_grouped(text, b',');
+        has_points |= is_number(text) && text.contains(&b'.') && !is_grouped(text, b'.');
     }
-    if has_commas && !has_points { DecimalMark::Comma } else { DecimalMark::Either }
+    match (has_commas, has_points) {
+        (true, false) => DecimalMark::Comma,
+        (true, true) if separator == b';' => DecimalMark::Either,
+        // Semicolons alone are a sign of decimal commas.
+        (false, false) if separator == b';' && may_have_commas => DecimalMark::Comma,
+        (false, false) if separator == b';' => DecimalMark::Either,
+        _ => DecimalMark::Point,
+    }
 }
 
 /// Where a cell's value is.
@@ -49,7 +58,7 @@ pub(super) fn read(
     let kind = match text.first() {
         None => Kind::Null,
         Some(b'-' | b'0'..=b'9') if is_number(text) => {
-            if mark == DecimalMark::Comma && is_grouped(text) {
+            if mark == DecimalMark::Comma && is_grouped(text, b'.') {
                 return Err("has a point in a file of decimal commas, where it may separate \
                             thousands; save the file without thousands separators");
             }
@@ -60,10 +69,7 @@ pub(super) fn read(
         {
             return Ok((Kind::Number, Place::Rewritten));
         }
-        _ if !is_utf8 && str::from_utf8(text).is_err() => {
-            return Err("is not UTF-8; save the file as \"CSV UTF-8\"");
-        }
-        _ if cell.quoting == Quoting::Doubled => {
+        _ if cell.quoting == Quoting::Doubled || !is_utf8 && str::from_utf8(text).is_err() => {
             rewritten.extend_from_slice(cell.text(input).as_bytes());
             return Ok((Kind::Text, Place::Rewritten));
         }
@@ -72,10 +78,10 @@ pub(super) fn read(
     Ok((kind, Place::Input(start, text.len())))
 }
 
-/// Whether the text reads as a whole number with points between its thousands.
-fn is_grouped(text: &[u8]) -> bool {
-    let mut groups = text.strip_prefix(b"-").unwrap_or(text).split(|byte| *byte == b'.');
-    text.contains(&b'.')
+/// Whether the text reads as a whole number with `mark` between its thousands.
+fn is_grouped(text: &[u8], mark: u8) -> bool {
+    let mut groups = text.strip_prefix(b"-").unwrap_or(text).split(|byte| *byte == mark);
+    text.contains(&mark)
         && groups.next().is_some_and(|first| matches!(first, [b'1'..=b'9', ..]) && first.len() <= 3)
         && groups.all(|group| group.len() == 3 && group.iter().all(u8::is_ascii_digit))
 }
@@ -84,7 +90,7 @@ fn is_grouped(text: &[u8]) -> bool {
 fn write_with_point(text: &[u8], out: &mut Vec<u8>) -> bool {
     let Some(comma) = text.iter().position(|byte| *byte == b',') else { return false };
     let (start, whole) = (out.len(), &text[..comma]);
-    let has_groups = is_grouped(whole);
+    let has_groups = is_grouped(whole, b'.');
     out.extend(whole.iter().filter(|byte| !has_groups || **byte != b'.'));
     out.push(b'.');
     out.extend_from_slice(&text[comma + 1..]);

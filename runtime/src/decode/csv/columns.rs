@@ -1,6 +1,6 @@
 //! Matches the fields that the rules read with the names in a header.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use crate::decode::{Field, Sightings};
 use crate::value::{Text, write_json_string};
@@ -12,19 +12,29 @@ pub(super) enum Closeness {
     AnyCase,
     /// As `Device ID` does `device_id`.
     AnySpacing,
+    /// As `Temp (°C)` does `temp_c`.
+    AnyPunctuation,
 }
 
 pub(super) fn closeness(field: &Field, name: &str) -> Option<Closeness> {
     let wanted = field.path.join(".");
-    let squeeze = |name: &str| name.to_lowercase().replace([' ', '\u{a0}', '_', '-'], "");
+    let equal_without = |is_dropped: fn(char) -> bool| {
+        let [name, wanted] = [name, &wanted].map(|it| it.to_lowercase().replace(is_dropped, ""));
+        !wanted.is_empty() && name == wanted
+    };
     if name.is_empty() || field.exact && name != wanted {
         None
     } else if name == wanted {
         Some(Closeness::Exact)
     } else if name.to_lowercase() == wanted.to_lowercase() {
         Some(Closeness::AnyCase)
+    } else if equal_without(|letter| letter.is_whitespace() || matches!(letter, '_' | '-')) {
+        Some(Closeness::AnySpacing)
     } else {
-        (!wanted.is_empty() && squeeze(name) == squeeze(&wanted)).then_some(Closeness::AnySpacing)
+        // A field that has punctuation of its own, such as `V+`, means it.
+        let is_plain = wanted.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+        (is_plain && equal_without(|letter| !letter.is_alphanumeric()))
+            .then_some(Closeness::AnyPunctuation)
     }
 }
 
@@ -36,12 +46,19 @@ pub(super) enum Source {
     Missing,
 }
 
-pub(super) fn source(field: &Field, names: &[String]) -> Result<Source, String> {
+pub(super) fn source(
+    field: &Field,
+    names: &[String],
+    distinct: &[String],
+) -> Result<Source, String> {
     if field.path.is_empty() {
         return Ok(Source::WholeRow);
     }
-    let rank = |(index, name): (usize, &String)| Some((closeness(field, name)?, index));
-    let mut ranked: Vec<_> = names.iter().enumerate().filter_map(rank).collect();
+    let rank = |index: usize| {
+        let closeness = closeness(field, &names[index]).or(closeness(field, &distinct[index]));
+        Some((closeness?, index))
+    };
+    let mut ranked: Vec<_> = (0..names.len()).filter_map(rank).collect();
     ranked.sort_unstable();
     match ranked[..] {
         [] => Ok(Source::Missing),
@@ -65,19 +82,31 @@ pub(super) fn sightings(sources: &[Source], names: &[String]) -> Sightings {
     }
 }
 
-/// `"name":` for each column. One with no name of its own is called by its position.
-pub(super) fn json_keys(names: &[String]) -> Vec<Vec<u8>> {
-    let mut taken = HashSet::new();
-    let key = |(index, name): (usize, &String)| {
-        let position = index + 1;
-        let mut name = if name.is_empty() { format!("column{position}") } else { name.clone() };
-        while !taken.insert(name.clone()) {
+/// A name for each column. One that has none, or shares its own, is called by its position.
+pub(super) fn distinct_names(names: &[String]) -> Vec<String> {
+    let mut uses = HashMap::<_, usize>::new();
+    names.iter().for_each(|name| *uses.entry(name.clone()).or_default() += 1);
+    let distinct = |(position, name): (usize, &String)| {
+        if !name.is_empty() && uses[name] == 1 {
+            return name.clone();
+        }
+        let mut name = if name.is_empty() {
+            format!("column{position}")
+        } else {
+            format!("{name}_{position}")
+        };
+        while uses.contains_key(&name) {
             name = format!("{name}_{position}");
         }
-        let mut key = Vec::new();
-        write_json_string(Text::new(&name), &mut key);
-        key.push(b':');
-        key
+        name
     };
-    names.iter().enumerate().map(key).collect()
+    (1..).zip(names).map(distinct).collect()
+}
+
+/// `"name":`
+pub(super) fn json_key(name: &str) -> Vec<u8> {
+    let mut key = Vec::new();
+    write_json_string(Text::new(name), &mut key);
+    key.push(b':');
+    key
 }

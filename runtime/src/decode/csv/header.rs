@@ -6,11 +6,15 @@ use super::cells::{self, DecimalMark};
 use super::columns::closeness;
 use super::split::{Marks, Quoting, Row, line_end, next_line};
 use crate::decode::{Field, MAX_EVENT_BYTES, More, is_number};
+use crate::value::DateOrder;
+use crate::value::temporal::Written;
 
 /// The separators that are tried. When nothing else decides, the earlier wins.
 const SEPARATORS: [u8; 4] = [b'\t', b';', b'|', b','];
 /// How many rows that are not empty are looked at.
 const SAMPLE_ROWS: usize = 32;
+/// A data logger writes units, and under them how each value was sampled.
+const MAX_UNIT_ROWS: usize = 2;
 /// As many as a spreadsheet has.
 pub(super) const MAX_COLUMNS: usize = 16_384;
 
@@ -28,6 +32,8 @@ pub(super) struct Header {
     pub line: Vec<u8>,
     /// The offset of its line end.
     pub end: usize,
+    /// The same for the last row of units under it, if it has any.
+    pub units_end: Option<usize>,
 }
 
 /// One of the first rows.
@@ -42,7 +48,7 @@ struct Sampled {
 
 impl Sampled {
     fn has_numbers(&self) -> bool {
-        self.texts.iter().any(|text| is_number(text.replace(',', ".").as_bytes()))
+        self.texts.iter().any(|text| is_decimal(text))
     }
 
     /// Whether `row` could stand under this header, given that separators may trail.
@@ -58,6 +64,35 @@ impl Sampled {
             && row.texts[0].parse::<u64>().is_ok()
             && row.texts.iter().zip(&row.quoted).any(|(text, quoted)| !quoted && !text.is_empty())
     }
+}
+
+fn is_decimal(text: &str) -> bool {
+    is_number(text.replace(',', ".").as_bytes())
+}
+
+/// Whether the text is a number or a date, and so no unit.
+fn is_measure(text: &str) -> bool {
+    let is_date = |order| Written::parse(text.as_bytes(), Some(order)).is_ok();
+    is_decimal(text) || is_date(DateOrder::DayFirst) || is_date(DateOrder::MonthFirst)
+}
+
+/// The first rows under a header, if all they have is a word above each of some columns of numbers
+/// or dates. No event is lost with them: they name no device, and hold no value.
+fn units<'a>(header: &Sampled, below: &'a [Sampled]) -> &'a [Sampled] {
+    let has_measure = |row: &Sampled| row.texts.iter().any(|text| is_measure(text));
+    let count = below.iter().position(has_measure).filter(|count| *count <= MAX_UNIT_ROWS);
+    let (units, data) = below.split_at(count.unwrap_or(0));
+    let holds_measures = |column: usize| {
+        let texts = data.iter().filter_map(|row| row.texts.get(column));
+        let (measures, words): (Vec<_>, Vec<_>) =
+            texts.filter(|text| !text.is_empty()).partition(|text| is_measure(text));
+        measures.len() > 2 * words.len()
+    };
+    let is_units = |row: &Sampled| {
+        let mut texts = row.texts.iter().enumerate();
+        header.heads(row) && texts.all(|(column, text)| text.is_empty() || holds_measures(column))
+    };
+    &units[..units.iter().take_while(|row| is_units(row)).count()]
 }
 
 /// The evidence that a row is the header, strongest first.
@@ -121,7 +156,11 @@ impl Sample {
                 && data.iter().all(|row| header.heads(row) && row.has_numbers())
         });
         let is_plain = evidence.fields_named > 0 && evidence.has_no_numbers && !follows_table;
-        (is_widest || is_plain).then_some(evidence)
+        // A data logger starts with a line of its model and serial number.
+        let is_under_banner = evidence.has_no_numbers
+            && evidence.most_rows_fit
+            && matches!(above, [banner] if banner.span > row.texts.len() && banner.has_numbers());
+        (is_widest || is_plain || is_under_banner).then_some(evidence)
     }
 
     fn header(&self, index: usize, input: &[u8]) -> Header {
@@ -145,6 +184,7 @@ impl Sample {
             decimal_mark: cells::decimal_mark(self.separator, texts),
             line: input[row.start..row.end].to_vec(),
             end: row.end,
+            units_end: units(row, below).last().map(|row| row.end),
         }
     }
 }

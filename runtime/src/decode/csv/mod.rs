@@ -2,16 +2,20 @@
 //!
 //! The first rows show the [`header`] and the separator. After that each row is [`split`] in
 //! place, and only the cells that the rules read are looked at. A row is never read shifted: one
-//! that does not fit the header is malformed.
+//! that does not fit the header is malformed. [`plain`] rows take a shorter way to the same result.
 
 mod cells;
 mod columns;
 mod header;
+mod plain;
+mod remarks;
 mod split;
 mod table;
 #[cfg(test)]
 mod tests;
 
+use plain::PlainRows;
+use remarks::{Remark, Remarks};
 use split::{Cell, Marks, Row, count_lines, line_end, next_line};
 use table::{Cells, Table};
 
@@ -35,6 +39,11 @@ impl CsvFormat {
         let sightings = Sightings { seen: vec![false; fields.len()], ..Sightings::default() };
         Self { fields: fields.to_vec(), sightings, rows: None }
     }
+
+    /// Removes and returns the warnings about the batches so far.
+    pub(crate) fn take_remarks(&mut self) -> Vec<Remark> {
+        self.rows.as_mut().map(|rows| std::mem::take(&mut rows.remarks.pending)).unwrap_or_default()
+    }
 }
 
 impl Format for CsvFormat {
@@ -46,11 +55,15 @@ impl Format for CsvFormat {
         let Some(header) = header::find(input, &self.fields, more)? else {
             return Ok(if more == More::Never { input.len() } else { 0 });
         };
-        let start = next_line(input, header.end);
+        let start = next_line(input, header.units_end.unwrap_or(header.end));
+        let mut remarks = Remarks::default();
+        if header.units_end.is_some() {
+            remarks.units_at(input, header.end);
+        }
         batch.lines = count_lines(&input[..start]);
         let table = Table::new(header, &self.fields)?;
         self.sightings = table.sightings();
-        self.rows.insert(Rows::new(table)).decode(batch, start, more)
+        self.rows.insert(Rows::new(table, remarks)).decode(batch, start, more)
     }
 
     fn sightings(&self) -> &Sightings {
@@ -61,6 +74,8 @@ impl Format for CsvFormat {
 /// Reads the rows under a header.
 struct Rows {
     table: Table,
+    plain: Option<PlainRows>,
+    remarks: Remarks,
     marks: Marks,
     cells: Vec<Cell>,
     rewritten: Vec<u8>,
@@ -71,19 +86,26 @@ struct Rows {
 }
 
 impl Rows {
-    fn new(table: Table) -> Self {
+    fn new(table: Table, remarks: Remarks) -> Self {
         let (marks, cells, rewritten) = Default::default();
-        Self { table, marks, cells, rewritten, after_return: false, in_long_line: false }
+        let (plain, after_return, in_long_line) = (PlainRows::new(&table), false, false);
+        Self { table, plain, remarks, marks, cells, rewritten, after_return, in_long_line }
     }
 
     fn decode(&mut self, batch: &mut Batch, start: usize, more: More) -> Result<usize, String> {
         let Batch { bytes, filled, records, slots, malformed, lines } = batch;
         let input = &bytes[..*filled];
-        let is_utf8 = input.is_ascii();
+        let is_utf8 = self.check_utf8(input, more);
         self.marks.find(input, self.table.header.separator);
         self.rewritten.clear();
         let mut at = self.resume(input, start);
-        while at < input.len() {
+        loop {
+            if let Some(plain) = self.plain.as_mut().filter(|_| is_utf8) {
+                at = plain.read((input, &self.marks, &self.table), at, records, slots, lines);
+            }
+            if at == input.len() {
+                break;
+            }
             let row = self.marks.split(input, at, more, self.table.most_cells(), &mut self.cells);
             let line = *lines;
             let (end, mistake) = match row {
@@ -122,10 +144,29 @@ impl Rows {
         if at > 0 {
             self.after_return = input[at - 1] == b'\r';
         }
+        if let Some(last) = records.last() {
+            let row = &input[last.start as usize..][..last.len as usize];
+            self.remarks.last_row(row, self.table.header.separator);
+        }
+        if more == More::Never {
+            self.remarks.end();
+        }
         let end = *filled + self.rewritten.len();
         bytes.resize(bytes.len().max(end), 0);
         bytes[*filled..end].copy_from_slice(&self.rewritten);
         Ok(at)
+    }
+
+    /// Whether every row that ends in this input is UTF-8.
+    fn check_utf8(&mut self, input: &[u8], more: More) -> bool {
+        match str::from_utf8(input) {
+            Err(error) if error.error_len().is_some() || more == More::Never => {
+                let counted = usize::from(self.after_return && input[0] == b'\n');
+                self.remarks.legacy_text_after(&input[counted..error.valid_up_to()]);
+                false
+            }
+            _ => true,
+        }
     }
 
     /// Skips what is left of the previous batch's last line.

@@ -4,6 +4,7 @@
 
 use std::borrow::Cow;
 
+use encoding_rs::WINDOWS_1252;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
@@ -46,9 +47,11 @@ impl Cell {
         self.locate(input).1.is_empty()
     }
 
-    /// What the cell says.
+    /// What the cell says. Unless it is UTF-8, it is in the encoding of Excel's plain "CSV".
     pub fn text(self, input: &[u8]) -> Cow<'_, str> {
-        let text = String::from_utf8_lossy(self.locate(input).1);
+        let bytes = self.locate(input).1;
+        let text = str::from_utf8(bytes)
+            .map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::from);
         if self.quoting == Quoting::Doubled { text.replace("\"\"", "\"").into() } else { text }
     }
 }
@@ -90,6 +93,14 @@ impl Marks {
         }
     }
 
+    /// The marks at and after `start`.
+    #[inline(always)]
+    pub fn from(&self, start: usize) -> Positions<'_> {
+        let index = start / BLOCK;
+        let word = self.words[index] & (u64::MAX << (start % BLOCK));
+        Positions { words: &self.words, index, word }
+    }
+
     /// Replaces `cells` with those of the row at `start`.
     ///
     /// A row that spans lines is given up after `most_cells`, so that stray quotes cannot make
@@ -104,9 +115,7 @@ impl Marks {
         cells: &mut Vec<Cell>,
     ) -> Row {
         cells.clear();
-        let index = start / BLOCK;
-        let word = self.words[index] & (u64::MAX << (start % BLOCK));
-        let mut marks = Positions { words: &self.words, index, word };
+        let mut marks = self.from(start);
         let (mut from, mut spans_lines) = (start, false);
         loop {
             let mut end = marks.next();
@@ -151,7 +160,7 @@ fn unclosed(len: usize, more: More) -> Row {
 }
 
 /// The offsets of the marks from some place on.
-struct Positions<'a> {
+pub(super) struct Positions<'a> {
     words: &'a [u64],
     index: usize,
     word: u64,
@@ -159,7 +168,7 @@ struct Positions<'a> {
 
 impl Positions<'_> {
     #[inline(always)]
-    fn next(&mut self) -> Option<usize> {
+    pub fn next(&mut self) -> Option<usize> {
         while self.word == 0 {
             self.index += 1;
             self.word = *self.words.get(self.index)?;

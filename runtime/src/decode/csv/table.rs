@@ -12,7 +12,7 @@ pub(super) struct Table {
     pub header: Header,
     /// The number of cells up to the last that has a name.
     span: usize,
-    sources: Vec<Source>,
+    pub sources: Vec<Source>,
     json_keys: Vec<Vec<u8>>,
 }
 
@@ -29,13 +29,14 @@ pub(super) struct Cells<'a> {
 impl Table {
     pub fn new(header: Header, fields: &[Field]) -> Result<Self, String> {
         let names = &header.names;
+        let distinct = columns::distinct_names(names);
         Ok(Self {
             span: names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1),
             sources: fields
                 .iter()
-                .map(|field| columns::source(field, names))
+                .map(|field| columns::source(field, names, &distinct))
                 .collect::<Result<_, _>>()?,
-            json_keys: columns::json_keys(names),
+            json_keys: distinct.iter().map(|name| columns::json_key(name)).collect(),
             header,
         })
     }

@@ -16,6 +16,7 @@ const WHOLE: &[Field] = &[field(&[])];
 struct Read {
     events: Vec<(u32, Value)>,
     rejects: Vec<(u32, String)>,
+    remarks: Vec<(Option<u32>, &'static str)>,
 }
 
 impl Read {
@@ -40,12 +41,15 @@ fn read_blocks(input: &[u8], fields: &[Field], block: usize, last: More) -> Resu
             let value = |field| {
                 let mut text = Vec::new();
                 Datum::from(batch.event(index).json(field, &cx)).write_json(&mut text);
-                serde_json::from_slice::<Value>(&text).unwrap()
+                // serde_json has no value for a number such as `1e999`.
+                serde_json::from_slice(&text).unwrap_or_else(|_| json!({ "unparsed": text }))
             };
             read.events.push((line + record.line, (0..fields.len()).map(value).collect()));
         }
         read.rejects
             .extend(batch.malformed.iter().map(|bad| (line + bad.line, bad.message.clone())));
+        let remarks = format.take_remarks().into_iter();
+        read.remarks.extend(remarks.map(|it| (it.line.map(|own| line + own), it.message)));
         line += batch.lines;
         batch.bytes.truncate(batch.filled);
         batch.bytes.drain(..consumed);
@@ -74,6 +78,10 @@ fn every_way_of_saving_gives_the_clean_result() {
         "device_id | temp\na | 21.5\nb | -3\n",
         "device_id;temp\na;21,5\nb;-3\n",
         "device_id;temp\na;21.5\nb;-3\n",
+        "device_id\ttemp\na\t21,5\nb\t-3\n",
+        "\"device_id\",\"temp\"\r\n\"a\",\"21.5\"\r\n\"\",\"\"\r\n\"b\",\"-3\"\r\n",
+        "Device (ID),Temp °\na,21.5\nb,-3\n",
+        "device_id,temp\n,°C\n,Avg\na,21.5\nb,-3\n",
         "sep=:\r\ndevice_id:temp\r\na:21.5\r\nb:-3\r\n",
         " Device ID , TEMP \na,  21.5\n \"b\" , \"-3\"\n",
         "Temp\n\nExported 3 May, by Ann\ndevice_id,temp\na,21.5\nb,-3\n",
@@ -91,6 +99,65 @@ fn every_way_of_saving_gives_the_clean_result() {
 }
 
 #[test]
+fn text_that_is_not_utf8_is_windows_1252_with_one_warning() {
+    let text = b"Ger\xe4t;temp\r\nK\xfchler \x80;1\r\nS\xc3\xbcd;2\r\n\"\xe9\"\"\";3\r\n\xe9";
+    let read = read(text, &[field(&["gerät"])]).unwrap();
+    assert_eq!(read.values(), json!([["Kühler €"], ["Süd"], ["é\""]]));
+    assert!(matches!(read.remarks[..], [(Some(1), message)] if message.contains("Windows-1252")));
+}
+
+#[test]
+fn units_are_skipped_and_totals_kept_with_a_warning() {
+    let logger = "TOA5,Mast,CR1000,4711\ntime,rpm\nTS,1/min\n,Avg\n2026-04-03 14:05,900\n";
+    let logger = read(logger, WHOLE).unwrap();
+    assert_eq!(logger.events, [(5, json!([{"time": "2026-04-03 14:05", "rpm": 900}]))]);
+    assert!(matches!(logger.remarks[..], [(Some(3), message)] if message.contains("units")));
+
+    let totals = read("device_id,site,temp\na,x,n/a\nb,x,2\nTotal,,2\n", READINGS).unwrap();
+    assert_eq!(totals.values(), json!([["a", "n/a"], ["b", 2], ["Total", 2]]));
+    assert!(matches!(totals.remarks[..], [(None, message)] if message.contains("totals")));
+}
+
+#[test]
+fn a_comma_between_thousands_is_no_decimal_mark() {
+    for text in ["device_id;temp\na;1,200\nb;0.5\n", "device_id\ttemp\na\t1,200\nb\t0.5\n"] {
+        assert_eq!(read(text, READINGS).unwrap().values(), json!([["a", "1,200"], ["b", 0.5]]));
+    }
+}
+
+#[test]
+fn a_column_without_a_name_of_its_own_goes_by_its_position() {
+    let fields = [field(&["column1"]), field(&["v_3"]), field(&["V+"])];
+    assert_eq!(read(",v,v,V-\n1,2,3,4\n", &fields).unwrap().values(), json!([[1, 3, null]]));
+}
+
+#[test]
+fn plain_rows_read_as_the_careful_way_reads_them() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for (separator, first) in [(",", "1.5"), (";", "1,5"), (";", "1"), ("\t", "1.5")] {
+        let mut text = format!("device_id{separator}temp\n");
+        text += &format!("a{separator}{first}\n").repeat(32);
+        for _ in 0..2000 {
+            for end in [separator, random.choice(["\n", "\r\n", "\r"]).unwrap()] {
+                let quote = if random.usize(..8) == 0 { "\"" } else { "" };
+                let letters = random.choice(["0019.", "01.-e", "01.-e,/: é\""]).unwrap();
+                let letters: Vec<_> = letters.chars().collect();
+                let cell: String =
+                    (0..random.usize(..10)).filter_map(|_| random.choice(&letters)).collect();
+                text.extend([quote, &cell, quote, end]);
+            }
+        }
+        // One byte that is not UTF-8 takes a whole batch the careful way.
+        let [plain, careful] = [&b"Log\n"[..], b"L\xf6g\n"].map(|title| {
+            let input = [title, text.as_bytes()].concat();
+            let read = read_blocks(&input, READINGS, usize::MAX, More::Never).unwrap();
+            (read.events, read.rejects)
+        });
+        assert_eq!(plain, careful);
+    }
+}
+
+#[test]
 fn cells_have_kinds() {
     let text = "v,w\n007,x\n1e3,x\n,x\nTRUE,x\n\" a,\"\"b\"\"\nc\",x\n5\" pipe,x\n\"1,5\",x\n";
     let values = json!([["007"], [1e3], [null], ["TRUE"], [" a,\"b\"\nc"], ["5\" pipe"], ["1,5"]]);
@@ -102,7 +169,7 @@ fn cells_have_kinds() {
 #[test]
 fn the_whole_row_is_an_object() {
     let read = read("Title;;;;\na;;a;b;\n1,5;x;\"q\"\"\";;\n", WHOLE).unwrap();
-    assert_eq!(read.values(), json!([[{"a": 1.5, "column2": "x", "a_3": "q\"", "b": null}]]));
+    assert_eq!(read.values(), json!([[{"a_1": 1.5, "column2": "x", "a_3": "q\"", "b": null}]]));
 }
 
 #[test]
@@ -127,7 +194,6 @@ fn a_bad_row_costs_only_itself() {
         (b"\"x,1", "a quote is not closed"),
         (b"x,\"1", "a quote is not closed"),
         (b"\"x\"y,1", "text follows a closing quote"),
-        (b"K\xfchler,1", "cell 1 is not UTF-8"),
     ] {
         let read =
             read([b"device_id,temp\na,1\n", row, b"\nb,2\n\"c\",3\n"].concat(), READINGS).unwrap();

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use jiff::tz::TimeZone;
 
 use super::{
-    Cursor, Date, HOUR, MONTH_NAMES, SECOND, Time, Timestamp, Timestamptz, WEEKDAY_NAMES,
+    Cursor, DAY, Date, HOUR, MONTH_NAMES, SECOND, Time, Timestamp, Timestamptz, WEEKDAY_NAMES,
     zone_named,
 };
 use crate::value::Micros;
@@ -16,6 +16,8 @@ const NOT_A_TIME: Fault = Fault("not a time of day such as 14:05:00");
 const AMBIGUOUS: Fault = Fault(
     "day and month are ambiguous in this date; say which comes first with SET datestyle = 'DMY' or 'MDY'",
 );
+
+const NO_BREAK_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
 
 /// The zone names of RFC 2822 other than UTC's, with their hours east of it.
 const MAIL_ZONES: [(&str, i64); 8] = [
@@ -73,17 +75,33 @@ impl Written {
             let (tens, ones) = (head[at].wrapping_sub(b'0'), head[at + 1].wrapping_sub(b'0'));
             (tens < 10 && ones < 10).then(|| i64::from(tens * 10 + ones))
         };
-        let mut rest = Cursor(rest);
-        let date = Date::from_parts(pair(0)? * 100 + pair(2)?, pair(5)?, pair(8)?).ok()?;
-        let time = Time::from_parts(pair(11)?, pair(14)?, pair(17)? * SECOND + rest.fraction(6));
-        let written = Self { local: date.at(time.ok()?).ok()?, offset: rest.offset() };
-        rest.is_done().then_some(written)
+        let days = days_since_1970(pair(0)? * 100 + pair(2)?, pair(5)?, pair(8)?)?;
+        let (fraction, rest) = fraction(rest);
+        let time = Time::from_parts(pair(11)?, pair(14)?, pair(17)? * SECOND + fraction).ok()?;
+        let offset = match rest {
+            [] => None,
+            [b'Z'] => Some(0),
+            _ => {
+                let mut rest = Cursor(rest);
+                Some(rest.offset().filter(|_| rest.is_done())?)
+            }
+        };
+        Some(Self { local: Timestamp(days * DAY + time.0), offset })
     }
 
     fn any_form(text: &[u8], order: Option<DateOrder>) -> Result<Self, Fault> {
+        // Systems put no-break spaces before `PM`.
+        if let Ok(text) = str::from_utf8(text)
+            && text.contains(NO_BREAK_SPACES)
+        {
+            return Self::any_form(text.replace(NO_BREAK_SPACES, " ").as_bytes(), order);
+        }
         let mut cursor = Cursor(text.trim_ascii());
         cursor.name(&WEEKDAY_NAMES);
         skip_punctuation(&mut cursor);
+        if let Some(written) = Self::year_after_time(cursor) {
+            return written;
+        }
         let date = date(&mut cursor, order)?;
         let time = cursor.attempt(|cursor| {
             cursor.one_of(b"Tt:_").map(drop).or_else(|| skip_punctuation(cursor))?;
@@ -101,6 +119,51 @@ impl Written {
             if cursor.is_done() { None } else { Some(zone(cursor, local).ok_or(NOT_A_DATE)?) };
         Ok(Self { local, offset })
     }
+
+    /// `Apr  3 14:05:09 2026`, as C's `ctime` writes. The `date` command adds a zone before the year.
+    fn year_after_time(mut cursor: Cursor<'_>) -> Option<Result<Self, Fault>> {
+        let month = month_name(&mut cursor)?;
+        cursor.spaces();
+        let day = cursor.number(1..=2)?;
+        cursor.spaces().then_some(())?;
+        let time = time(&mut cursor).filter(|_| cursor.spaces())?;
+        let (zone_name, year) = cursor.0.split_last_chunk::<4>()?;
+        let date = Date::from_parts(Cursor(year).number(4..=4)?, month, day);
+        Some(date.and_then(|date| date.at(time?)).and_then(|local| {
+            let offset = match zone_name.trim_ascii() {
+                [] => None,
+                name => Some(zone(Cursor(name), local).ok_or(NOT_A_DATE)?),
+            };
+            Ok(Self { local, offset })
+        }))
+    }
+}
+
+/// The number of a day of the years 1 to 9999, in a tenth of the time that the calendar takes.
+/// It leaves 29 February to the calendar.
+#[inline(always)]
+fn days_since_1970(year: i64, month: i64, day: i64) -> Option<i64> {
+    const DAYS_BEFORE: [i64; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
+    const FROM_YEAR_0_TO_1970: i64 = 719_528;
+    let [before, through] = *DAYS_BEFORE.get(usize::try_from(month - 1).ok()?..)?.first_chunk()?;
+    let leaping = u32::try_from(year - i64::from(month <= 2)).ok()?;
+    let leap_days = i64::from(leaping / 4 - leaping / 100 + leaping / 400);
+    (1..=through - before)
+        .contains(&day)
+        .then_some(365 * year + leap_days + before + day - FROM_YEAR_0_TO_1970)
+}
+
+/// The microseconds behind a decimal point, if the text starts with one, and the rest.
+#[inline(always)]
+fn fraction(text: &[u8]) -> (Micros, &[u8]) {
+    const PLACES: [Micros; 6] = [100_000, 10_000, 1000, 100, 10, 1];
+    let [b'.', digits @ ..] = text else { return (0, text) };
+    let (mut micros, mut len) = (0, 0);
+    while let Some(digit @ b'0'..=b'9') = digits.get(len) {
+        micros += Micros::from(digit - b'0') * PLACES.get(len).unwrap_or(&0);
+        len += 1;
+    }
+    (micros, if len == 0 { text } else { &digits[len..] })
 }
 
 /// The year that two digits stand for.
@@ -133,7 +196,7 @@ fn year_first(cursor: &mut Cursor<'_>) -> Option<[i64; 3]> {
     Some([year, month, cursor.number(1..=2)?])
 }
 
-/// `3 Apr 2026`, `03-Apr-2026` or `April 3rd, 2026`.
+/// `3 Apr 2026`, `03-Apr-26` or `April 3rd, 2026`.
 fn month_named(cursor: &mut Cursor<'_>) -> Option<[i64; 3]> {
     let leading_month = month_name(cursor);
     skip_punctuation(cursor);
@@ -141,8 +204,12 @@ fn month_named(cursor: &mut Cursor<'_>) -> Option<[i64; 3]> {
     cursor.keyword(&["st", "nd", "rd", "th"]);
     let after_day = skip_punctuation(cursor);
     let month = after_day.and(leading_month).or_else(|| month_name(cursor))?;
+    // Spreadsheets write two digits of the year between hyphens.
+    let may_be_short = leading_month.is_none() && cursor.0.starts_with(b"-");
     skip_punctuation(cursor);
-    Some([cursor.number(4..=4)?, month, day])
+    let short_year = |cursor: &mut Cursor<'_>| cursor.number(2..=2).filter(|_| may_be_short);
+    let year = cursor.number(4..=4).or_else(|| short_year(cursor).map(full_year))?;
+    Some([year, month, day])
 }
 
 /// `03.04.2026`, which always has the day first, or `03/04/2026`, which may not.
@@ -251,5 +318,35 @@ impl FromStr for Time {
         cursor.offset();
         time.filter(|_| cursor.is_done())
             .unwrap_or_else(|| text.parse().map(Timestamp::time).map_err(|_| NOT_A_TIME))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_count_of_days_agrees_with_the_calendar() {
+        for year in [1, 4, 1900, 1969, 1970, 2000, 2024, 2026, 2100, 9999] {
+            for (month, day) in (0..14).flat_map(|month| (0..33).map(move |day| (month, day))) {
+                let date =
+                    Date::from_parts(year, month, day).ok().filter(|_| (month, day) != (2, 29));
+                assert_eq!(days_since_1970(year, month, day), date.map(|date| date.0.into()));
+            }
+        }
+    }
+
+    #[test]
+    fn the_spellings_of_spreadsheets_and_unix_are_read() {
+        let instant = |text: &str| Timestamptz::parse(text.as_bytes(), &TimeZone::UTC).unwrap();
+        for text in [
+            "29-Feb-24 14:05",
+            "Feb 29, 2024, 2:05\u{202f}PM",
+            "Thu Feb 29 14:05:00 2024",
+            "Thu Feb 29 09:05:00 AM EST 2024",
+            "2024-02-29 14:05:00,0",
+        ] {
+            assert_eq!(instant(text), Timestamptz(1_709_215_500 * SECOND), "{text}");
+        }
     }
 }
