@@ -8,6 +8,7 @@
 
 mod analyse;
 mod bind;
+mod connectors;
 pub mod diagnostic;
 mod dialect;
 mod explain;
@@ -19,9 +20,12 @@ mod plan;
 pub mod project;
 pub mod types;
 
+use std::collections::BTreeSet;
+
 use analyse::Analysed;
 pub use bind::Options;
 use bind::Settings;
+use connectors::Connector;
 use diagnostic::Diagnostic;
 pub use dialect::DIALECTS;
 use dialect::Dialect;
@@ -61,8 +65,14 @@ impl Program {
         target: Target,
     ) -> Result<Self, Vec<Diagnostic>> {
         let dialect = options.dialect(source).map_err(|error| vec![error])?;
-        let (mut plan, mut warnings) = check(source, dialect, options)
+        let (mut plan, mut warnings) = check(source, dialect, options, target)
             .map_err(|errors| with_dialect_hint(errors, source, dialect, options))?;
+        if let (Target::Embedded, Some(connector)) = (target, plan.connectors().next()) {
+            let error = Diagnostic::error(connector.span, "`rule!` has no connectors or sinks");
+            return Err(vec![error.help(
+                "your program pushes the events and takes the results; `rulec build` makes a binary that connects",
+            )]);
+        }
         let usage = optimise::optimise(&mut plan, target);
         let analysed = Analysed::new(plan, usage);
         warnings.extend(analysed.growth_warnings());
@@ -87,7 +97,8 @@ impl Program {
 
     /// The features of the runtime that the binary needs.
     pub fn runtime_features(&self) -> Vec<&'static str> {
-        vec!["shell"]
+        let needed = self.analysed.plan.connectors().flat_map(Connector::runtime_features);
+        ["shell"].into_iter().chain(needed.copied().collect::<BTreeSet<_>>()).collect()
     }
 }
 
@@ -96,13 +107,14 @@ fn check(
     source: &str,
     dialect: &'static Dialect,
     options: &Options,
+    target: Target,
 ) -> Result<(Plan, Vec<Diagnostic>), Vec<Diagnostic>> {
     let (statements, errors) = parse::parse(source, dialect.syntax);
     if !errors.is_empty() {
         return Err(errors);
     }
     let (settings, mut diagnostics) = Settings::new(dialect, options, &statements);
-    let (plan, found) = bind::bind(source, &statements, &settings);
+    let (plan, found) = bind::bind(source, &statements, &settings, target);
     diagnostics.extend(found);
     diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
     if statements.is_empty() {
@@ -137,7 +149,7 @@ fn with_dialect_hint(
     {
         let fitting: Vec<_> = dialect::NAMED
             .into_iter()
-            .filter(|other| check(source, other, options).is_ok())
+            .filter(|other| check(source, other, options, Target::Binary).is_ok())
             .map(|other| format!("`--dialect {}`", other.name))
             .collect();
         if !fitting.is_empty() {

@@ -13,26 +13,34 @@ mod declare;
 mod expr;
 mod from;
 mod group;
+mod health;
+mod input;
 mod join;
 mod join_condition;
 mod join_method;
 mod modify;
 mod names;
+mod output;
 mod over;
 mod query;
 mod relation;
 mod select;
 mod settings;
+mod sink;
 mod statement;
+mod stream;
+mod table;
 mod time;
 mod window;
 
-use declare::{Stream, TableDefinition};
 use relation::Relation;
 pub use settings::{Options, Settings};
+use stream::Stream;
+use table::TableDefinition;
 
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::dialect::Dialect;
+use crate::optimise::Target;
 use crate::parse::ast::{self, Name, Quote};
 use crate::plan::{ColumnId, Expr, Node, NodeId, Op, Plan};
 
@@ -72,7 +80,9 @@ struct Binder<'a> {
     source: &'a str,
     settings: &'a Settings,
     dialect: &'static Dialect,
+    target: Target,
     plan: Plan,
+    sinks: Vec<sink::DeclaredSink<'a>>,
     /// Each relation's name, and how long the catalog was when it was dropped, if it was.
     catalog: Vec<(Name, Entry<'a>, Option<usize>)>,
     /// While a plain view is bound again, how much of the catalog its definition saw.
@@ -97,6 +107,7 @@ pub fn bind(
     source: &str,
     statements: &[ast::Statement],
     settings: &Settings,
+    target: Target,
 ) -> (Plan, Vec<Diagnostic>) {
     let declares_columns = statements.iter().any(|statement| {
         matches!(&statement.kind, ast::StatementKind::CreateRelation(relation) if !relation.columns.is_empty())
@@ -111,7 +122,9 @@ pub fn bind(
         source,
         settings,
         dialect: settings.dialect,
+        target,
         plan,
+        sinks: Vec::new(),
         catalog: Vec::new(),
         visible: None,
         ctes: Vec::new(),
@@ -246,4 +259,8 @@ impl Binder<'_> {
 /// The error of something that uses a declaration which has already had one.
 fn already_reported(span: Span) -> Diagnostic {
     Diagnostic::error(span, "")
+}
+
+fn name_is_taken(name: &Name) -> Diagnostic {
+    Diagnostic::error(name.span, format!("there is already something called `{}`", name.text))
 }

@@ -1,12 +1,11 @@
 //! Statements, in order: what each declares, runs and outputs.
 
-use rulec_runtime::pipeline::{ColumnStyle, OutputKind};
+use rulec_runtime::pipeline::OutputKind;
 
-use super::relation::{Named, Relation};
-use super::{Binder, Entry, Reader};
-use crate::diagnostic::{Diagnostic, Result, Span};
+use super::{Binder, Entry, Reader, name_is_taken};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::parse::ast::{self, Name, QueryBody, StatementKind};
-use crate::plan::{NodeId, Op, Output, Step};
+use crate::plan::{NodeId, Op, Step};
 
 /// Whether a statement's operators keep running after it.
 #[derive(PartialEq)]
@@ -27,6 +26,7 @@ fn into(body: &QueryBody) -> Option<&Name> {
 
 impl<'a> Binder<'a> {
     pub(super) fn statements(&mut self, statements: &'a [ast::Statement]) {
+        self.declare_sinks(statements);
         for statement in statements {
             let first = self.plan.nodes.len();
             self.reader = Reader::Rule;
@@ -35,6 +35,7 @@ impl<'a> Binder<'a> {
                 Err(error) => self.report(error),
             }
         }
+        self.refuse_unfed_sinks();
         // A lone rule needs no number.
         let mut unnamed = self
             .plan
@@ -88,9 +89,10 @@ impl<'a> Binder<'a> {
                     binder.output(relation, &alert.name.text, OutputKind::Rule, alert.name.span)?,
                 ))
             })?,
-            StatementKind::CreateSink(sink) => {
-                return Err(Diagnostic::unsupported(sink.name.span, "`CREATE SINK`")
-                    .help("write a `SELECT`, and send it to a file with `--output`"));
+            StatementKind::CreateSink(sink) => self.create_sink(sink)?,
+            StatementKind::Drop { name, .. } if self.find_sink(name).is_some() => {
+                return Err(Diagnostic::unsupported(name.span, "dropping a sink")
+                    .help("remove its `CREATE SINK`"));
             }
             StatementKind::Drop { name, if_exists } => match self.find(name) {
                 Some(index) => self.catalog[index].2 = Some(self.catalog.len()),
@@ -126,12 +128,8 @@ impl<'a> Binder<'a> {
     ) -> Result<()> {
         match self.find(name) {
             Some(_) if if_not_exists => return Ok(()),
-            Some(_) => {
-                return Err(Diagnostic::error(
-                    name.span,
-                    format!("there is already something called `{}`", name.text),
-                ));
-            }
+            Some(_) => return Err(name_is_taken(name)),
+            None if self.follows_sink(name) => return Err(name_is_taken(name)),
             None => self.owner.clone_from(&name.text),
         }
         let reported = self.diagnostics.len();
@@ -171,7 +169,11 @@ impl<'a> Binder<'a> {
     fn rule_or_query(&mut self, query: &'a ast::Query) -> Result<Life> {
         let (name, first) = (into(&query.body), self.plan.nodes.len());
         self.owner = name.map_or(String::new(), |name| name.text.clone());
+        let sink = name.and_then(|name| self.claim_sink(name));
         let relation = self.query(query)?;
+        if let Some(sink) = sink {
+            return self.feed_sink(sink, relation, query.span).map(|()| Life::Continuous);
+        }
         let (kind, life, noun) = if relation.reads_stream {
             (OutputKind::Rule, Life::Continuous, "rule")
         } else {
@@ -195,72 +197,5 @@ impl<'a> Binder<'a> {
         let index = self.output(relation, &self.owner.clone(), kind, query.span)?;
         self.plan.outputs[index].is_unnamed = name.is_none();
         Ok(life)
-    }
-
-    /// Adds an output, and gives its index.
-    fn output(
-        &mut self,
-        mut relation: Relation,
-        name: &str,
-        kind: OutputKind,
-        span: Span,
-    ) -> Result<usize> {
-        let mut columns: Vec<Named> = Vec::new();
-        for mut named in std::mem::take(&mut relation.columns) {
-            let earlier = columns
-                .iter()
-                .find(|earlier| !earlier.is_open() && earlier.name == named.name)
-                .filter(|_| kind != OutputKind::Query && !named.is_open());
-            match earlier {
-                None => {}
-                Some(earlier)
-                    if earlier.is_from_star && named.is_from_star
-                        || earlier.column == named.column =>
-                {
-                    if earlier.column != named.column
-                        && self.dialect.names.shared == crate::dialect::SharedName::Ambiguous
-                    {
-                        self.report(Diagnostic::warning(span, format!("`*` gives two columns called `{}`, and only the first is output", named.name)).help("name the columns"));
-                    }
-                    continue;
-                }
-                Some(_) if kind == OutputKind::View && named.name == "?column?" => {
-                    named.name = format!("column{}", columns.len() + 1)
-                }
-                Some(_) => {
-                    let place = if named.span == Span::default() { span } else { named.span };
-                    return Err(Diagnostic::error(
-                        place,
-                        format!("the result has two columns called `{}`", named.name),
-                    )
-                    .help("give one another name with `AS`"));
-                }
-            }
-            columns.push(named);
-        }
-        let is_selected =
-            |key: &Vec<_>| key.iter().all(|part| columns.iter().any(|named| named.column == *part));
-        let key = relation.key.clone().filter(|key| kind != OutputKind::Query && is_selected(key));
-        let (index, values) = (
-            self.plan.outputs.len(),
-            columns.iter().map(|named| self.plan.read(named.column)).collect(),
-        );
-        self.pipe(&mut relation, Op::Output { index, values, key }, span);
-        let style = |named: &Named| {
-            if kind == OutputKind::Query && named.style == ColumnStyle::Sparse {
-                ColumnStyle::Plain
-            } else {
-                named.style
-            }
-        };
-        let columns = columns.iter().map(|named| (named.name.clone(), style(named))).collect();
-        self.plan.outputs.push(Output {
-            name: name.to_owned(),
-            is_unnamed: false,
-            kind,
-            columns,
-            node: relation.node,
-        });
-        Ok(index)
     }
 }

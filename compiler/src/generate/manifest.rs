@@ -1,11 +1,12 @@
 //! The description of a pipeline's inputs and outputs.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{ToTokens, quote};
 use rulec_runtime::pipeline::OutputKind;
 
 use super::Generator;
 use super::value::{index, option, variant};
+use crate::connectors::{Connector, Item};
 use crate::plan::{Op, SourceField};
 
 impl Generator<'_> {
@@ -16,6 +17,11 @@ impl Generator<'_> {
             let optional = (0..fields.len()).filter(|&field| !fields[field].expected).map(index);
             let fields = fields.iter().map(|SourceField { path, exact, .. }| quote!(Field { path: &[#(#path),*], exact: #exact }));
             let (name, kind, needs_arrival_time) = (&input.name, variant(self.analysed.input_kind(number)), by_arrival.contains(&number));
+            let connector = connector(input.connector.as_ref());
+            let included = input.included.iter().map(|(field, item)| {
+                let item = metadata(item);
+                quote!((#field, pipeline::Metadata::#item))
+            });
             quote! {
                 pipeline::Input {
                     name: #name,
@@ -23,8 +29,8 @@ impl Generator<'_> {
                     fields: &[#(#fields),*],
                     optional_fields: &[#(#optional),*],
                     needs_arrival_time: #needs_arrival_time,
-                    connector: None,
-                    included: &[],
+                    connector: #connector,
+                    included: &[#(#included),*],
                 }
             }
         });
@@ -34,7 +40,8 @@ impl Generator<'_> {
                 quote!(pipeline::Column { name: #name, style: pipeline::ColumnStyle::#style })
             });
             let (name, kind, changing) = (&output.name, variant(output.kind), self.plan[output.node].changing && output.kind != OutputKind::Query);
-            quote!(pipeline::Output { name: #name, kind: pipeline::OutputKind::#kind, changing: #changing, columns: &[#(#columns),*], sink: None })
+            let sink = connector(output.sink.as_ref());
+            quote!(pipeline::Output { name: #name, kind: pipeline::OutputKind::#kind, changing: #changing, columns: &[#(#columns),*], sink: #sink })
         });
         let (zone, date_order) = (
             option(self.plan.zone.as_ref()),
@@ -43,5 +50,23 @@ impl Generator<'_> {
         quote! {
             static MANIFEST: Manifest = Manifest { name: #name, zone: #zone, date_order: #date_order, inputs: &[#(#inputs),*], outputs: &[#(#outputs),*] };
         }
+    }
+}
+
+fn connector(connector: Option<&Connector>) -> TokenStream {
+    option(connector.map(|Connector { kind, options, .. }| {
+        let options = options.iter().map(|(name, value)| quote!((#name, #value)));
+        quote!(pipeline::Connector { kind: #kind, options: &[#(#options),*] })
+    }))
+}
+
+fn metadata(item: &Item) -> TokenStream {
+    match item {
+        Item::Header(name) => quote!(Header(#name)),
+        Item::TopicSegment(number) => {
+            let number = index(*number);
+            quote!(TopicSegment(#number))
+        }
+        plain => variant(plain).into_token_stream(),
     }
 }

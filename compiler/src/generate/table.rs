@@ -108,8 +108,11 @@ impl<'p> Generator<'p> {
                     self.plan[column].name, self.plan[node].owner
                 ),
             );
+            // A delete needs only its key.
+            let is_kept =
+                (!table.key.contains(&column)).then(|| quote!(&&change != Change::Delete));
             scope.push(
-                quote!(if #value.is_none() { return cx.report(Reason::Constraint, &#message); }),
+                quote!(if #value.is_none() #is_kept { return cx.report(Reason::Constraint, &#message); }),
             );
         }
         if let Some((time, _)) = &table.watermark {

@@ -112,11 +112,12 @@ pub enum OnConflict {
     UpdateIfNotNull,
 }
 
-/// `INCLUDE item ['argument' [type]] [AS alias]`.
+/// `INCLUDE item [{'argument' | number} [type]] [AS alias]`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Include {
     pub item: Name,
     pub argument: Option<String>,
+    pub shape: Option<Shape>,
     pub alias: Option<Name>,
 }
 
@@ -142,6 +143,7 @@ pub struct CreateView {
 #[derive(Clone, Debug, PartialEq)]
 pub struct CreateSink {
     pub name: Name,
+    pub if_not_exists: bool,
     /// `None` for a sink that only `INTO name` feeds.
     pub query: Option<Query>,
     pub connector: Connector,

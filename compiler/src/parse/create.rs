@@ -1,5 +1,7 @@
 //! `CREATE` statements.
 
+use sqlparser::tokenizer::Token;
+
 use super::ast::{
     ColumnDefinition, Condition, Connector, CreateAlert, CreateRelation, CreateSink, CreateView,
     Factor, FactorSource, From, Include, Name, OnConflict, Query, QueryBody, Raise, Select,
@@ -83,7 +85,11 @@ impl Parser<'_> {
             relation.includes.push(self.include()?);
         }
         relation.connector = self.connector()?;
-        self.refuse(&["VALIDATE", "ROW FORMAT"])?;
+        if self.is("VALIDATE") {
+            let error = self.unsupported("`VALIDATE`");
+            return Err(error.help("give the webhook `secret = '${NAME}'`, a token to be sent"));
+        }
+        self.refuse(&["ROW FORMAT"])?;
         if self.is("AS") {
             let error = self.unsupported("creating a table or stream from a query");
             return Err(error.help("write `CREATE MATERIALIZED VIEW` or `CREATE VIEW`"));
@@ -141,14 +147,16 @@ impl Parser<'_> {
     }
 
     fn include(&mut self) -> Result<Include> {
-        let (item, argument) = (self.name()?, self.string()?);
+        let (item, mut argument, mut shape) = (self.word()?, self.string()?, None);
+        if argument.is_none() && matches!(self.token(), Token::Number(..)) {
+            argument = Some(self.text().to_owned());
+            self.advance();
+        }
         if argument.is_some() {
             self.refuse_type()?;
-            if self.type_ahead().is_some() {
-                self.shape()?;
-            }
+            shape = self.type_ahead().map(|_| self.shape()).transpose()?;
         }
-        Ok(Include { item, argument, alias: self.clause("AS", Self::word)? })
+        Ok(Include { item, argument, shape, alias: self.clause("AS", Self::word)? })
     }
 
     fn connector(&mut self) -> Result<Connector> {
@@ -179,7 +187,7 @@ impl Parser<'_> {
     }
 
     fn sink(&mut self) -> Result<CreateSink> {
-        self.eat("IF NOT EXISTS");
+        let if_not_exists = self.eat("IF NOT EXISTS");
         let name = self.relation_name()?;
         if self.is("INTO") {
             return Err(self.unsupported("a sink into a table"));
@@ -189,7 +197,7 @@ impl Parser<'_> {
             Some(relation) => Some(select_all(relation)),
             None => self.clause("AS", Self::query)?,
         };
-        Ok(CreateSink { name, query, connector: self.connector()? })
+        Ok(CreateSink { name, if_not_exists, query, connector: self.connector()? })
     }
 
     fn alert(&mut self) -> Result<CreateAlert> {

@@ -14,6 +14,7 @@ pub use op::*;
 use rulec_runtime::pipeline::{ColumnStyle, InputKind, OutputKind};
 use rulec_runtime::value::{DateOrder, EpochUnit, Micros};
 
+use crate::connectors::{Connector, Item};
 use crate::diagnostic::Span;
 use crate::types::Type;
 
@@ -76,6 +77,9 @@ pub struct Input {
     /// The columns that it declares, if any.
     pub columns: Vec<ColumnId>,
     pub epoch: Epoch,
+    pub connector: Option<Connector>,
+    /// The fields that its connector fills.
+    pub included: Vec<(String, Item)>,
 }
 
 /// How an input's numbers stand for instants.
@@ -97,6 +101,9 @@ pub struct Output {
     pub columns: Vec<(String, ColumnStyle)>,
     /// Its [`Op::Output`].
     pub node: NodeId,
+    pub sink: Option<Connector>,
+    /// Whether deletes are left out, and updates written as inserts.
+    pub drops_deletes: bool,
 }
 
 /// A statement that pushes stored or constant rows through its operators.
@@ -121,6 +128,12 @@ impl Plan {
 
     pub fn node_ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
         (0..self.nodes.len()).map(NodeId)
+    }
+
+    /// The connectors of its inputs and outputs.
+    pub fn connectors(&self) -> impl Iterator<Item = &Connector> {
+        let sources = self.inputs.iter().filter_map(|input| input.connector.as_ref());
+        sources.chain(self.outputs.iter().filter_map(|output| output.sink.as_ref()))
     }
 
     /// Whether a node's rows have a column.
