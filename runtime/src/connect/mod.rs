@@ -5,7 +5,15 @@
 
 mod backoff;
 mod inlet;
+#[cfg(feature = "kafka")]
+mod kafka;
 mod message;
+#[cfg(feature = "mqtt")]
+mod mqtt;
+#[cfg(any(feature = "kafka", feature = "mqtt"))]
+mod pulse;
+#[cfg(any(feature = "kafka", feature = "mqtt"))]
+mod receipts;
 mod settings;
 
 use std::time::Duration;
@@ -59,10 +67,22 @@ pub enum Failure {
 
 /// The source that `settings` describe. This checks them, and does not connect.
 pub fn source(settings: &Settings) -> Result<Box<dyn Source>, String> {
-    Err(format!("this binary was built without the `{}` source", settings.kind))
+    match settings.kind {
+        #[cfg(feature = "kafka")]
+        "kafka" => Ok(Box::new(kafka::KafkaSource::new(settings)?)),
+        #[cfg(feature = "mqtt")]
+        "mqtt" => Ok(Box::new(mqtt::MqttSource::new(settings)?)),
+        kind => Err(format!("this binary was built without the `{kind}` source")),
+    }
 }
 
 /// The sink that `settings` describe. This checks them, and does not connect.
 pub fn sink(settings: &Settings) -> Result<Box<dyn Sink>, String> {
-    Err(format!("this binary was built without the `{}` sink", settings.kind))
+    match settings.kind {
+        #[cfg(feature = "kafka")]
+        "kafka" => Ok(Box::new(kafka::KafkaSink::new(settings)?)),
+        #[cfg(feature = "mqtt")]
+        "mqtt" => Ok(Box::new(mqtt::MqttSink::new(settings)?)),
+        kind => Err(format!("this binary was built without the `{kind}` sink")),
+    }
 }
