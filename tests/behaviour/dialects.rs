@@ -1,0 +1,54 @@
+//! Forms to which the systems give different meanings.
+
+case! { ekuiper_compares_null_as_false:
+    "SET dialect = 'ekuiper'; SELECT id FROM s WHERE NOT (v > 5)"
+    push_json [{"id": 1}, {"id": 2, "v": 9}] => ["1"];
+}
+
+case! { ekuiper_has_double_quoted_strings_and_exact_names:
+    r#"SET dialect = 'ekuiper'; SELECT id FROM s WHERE mode = "fault""#
+    push_json [{"id": 1, "mode": "fault"}, {"id": 2, "MODE": "fault"}] => ["1"];
+}
+
+case! { ekuiper_truncates_an_average_of_integers:
+    "SET dialect = 'ekuiper'; CREATE SOURCE s (v BIGINT); SELECT avg(v) FROM s GROUP BY CountWindow(2)"
+    push_json [{"v": 1}, {"v": 2}] => ["1"];
+}
+
+case! { ekuiper_windows_hold_their_start:
+    "SET dialect = 'ekuiper'; SET event_time = 't';
+     SELECT window_start(), count(*) FROM s GROUP BY TumblingWindow(ss, 10)"
+    push_json [{"t": 10000}, {"t": 19999}] => [];
+    finish() => ["10000, 2"];
+}
+
+case! { streamsql_divides_exactly:
+    "SET dialect = 'streamsql'; SELECT a / b AS q FROM stream"
+    push_json {"a": 7, "b": 2} => ["3.5"];
+}
+
+case! { streamsql_filters_before_lag:
+    "SET dialect = 'streamsql'; SELECT lag(v) AS before FROM stream WHERE v > 0"
+    push_json [{"v": 1}, {"v": -1}, {"v": 2}] => ["null", "1"];
+}
+
+case! { azure_slides_when_a_row_enters_or_leaves:
+    "SET dialect = 'azure'; SET epoch_unit = 's'; SET lateness = '1m';
+     SELECT System.Timestamp() AS at, count(*) FROM s TIMESTAMP BY t GROUP BY SlidingWindow(second, 10)"
+    push_json [{"t": 1}, {"t": 5}] => [];
+    finish() => ["@1, 1", "@5, 2", "@11, 1"];
+}
+
+case! { risingwave_revises_a_streams_join_with_a_table:
+    "SET dialect = 'risingwave'; CREATE SOURCE s (k INT, v INT); CREATE TABLE limits (k INT PRIMARY KEY, most INT);
+     SELECT v FROM s JOIN limits ON s.k = limits.k WHERE v > most"
+    push_json {"k": 1, "v": 7} => [];
+    push_limits_json {"k": 1, "most": 5} => ["7, Insert"];
+    push_limits_json {"k": 1, "most": 9} => ["7, Delete"];
+}
+
+case! { risingwave_rejects_a_late_row_at_the_entrance:
+    "SET dialect = 'risingwave'; SET epoch_unit = 's';
+     CREATE SOURCE s (t TIMESTAMPTZ, WATERMARK FOR t AS t - INTERVAL '1 second'); SELECT t FROM s"
+    push_json [{"t": 10}, {"t": 5}] => ["@10", "!late"];
+}

@@ -1,0 +1,15 @@
+//! What rules compute. Every case is a `rule!`, so that one build covers them all.
+
+#[macro_use]
+mod case;
+
+mod alerts;
+mod changes;
+mod dialects;
+mod embedding;
+mod expressions;
+mod frames;
+mod joins;
+mod queries;
+mod rejects;
+mod windows;
