@@ -50,7 +50,7 @@ impl Folder {
 fn exits(status: i32, command: &mut Command) -> (String, String) {
     let output = command.output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
-    assert_eq!(output.status.code(), Some(status), "{stderr}");
+    assert_eq!(output.status.code(), Some(status), "{stdout}{stderr}");
     (stdout, stderr)
 }
 
@@ -113,6 +113,92 @@ fn emit_overwrites_only_its_own_project() {
     folder.write("mine/Cargo.toml", "mine");
     exits(2, &mut folder.rulec("emit hot.sql --crate mine"));
     assert_eq!(folder.read("mine/Cargo.toml"), "mine");
+}
+
+#[test]
+fn the_starter_passes_its_test_and_overwrites_nothing() {
+    let folder = Folder::new();
+    exits(0, &mut folder.rulec("init plant"));
+    let (report, warnings) = exits(0, &mut folder.rulec("test"));
+    assert_eq!(report, "ok      plant/rules.tests/hot_then_silent\n\n1 passed, 0 failed\n");
+    assert_eq!(warnings.lines().filter(|line| !line.contains("build")).count(), 0, "{warnings}");
+    assert!(folder.read("plant/plant-rules.service").contains("\nStateDirectory=plant-rules\n"));
+
+    folder.write("sample.jsonl", "mine");
+    assert!(exits(2, &mut folder.rulec("init")).1.contains("sample.jsonl exists"));
+    assert_eq!(folder.read("sample.jsonl"), "mine");
+    assert!(!folder.0.path().join("rules.sql").exists());
+}
+
+#[test]
+fn a_test_is_recorded_and_then_fails_on_any_change() {
+    let folder = Folder::new();
+    let test = |status, arguments| exits(status, &mut folder.rulec(arguments)).0;
+    assert!(exits(2, &mut folder.rulec("test")).1.contains("there are no tests"));
+    folder.write("hot.tests/quiet/s.csv", "a\n0\n");
+    folder.write("hot.tests/loud/s.jsonl", EVENTS);
+    assert!(test(1, "test hot.sql").ends_with("0 passed, 2 failed\n"));
+    assert!(test(0, "test --update").ends_with("0 passed, 2 updated, 0 failed\n"));
+    assert_eq!(folder.read("hot.tests/loud/expected.txt"), ALERTS);
+
+    folder.write("hot.tests/loud/expected.txt", "\u{feff}{\"a\":2}\r\n\r\n");
+    assert!(test(0, "test hot.tests/loud").ends_with("1 passed, 0 failed\n"));
+    folder.write("hot.tests/loud/s.jsonl", "{\"a\":3}\nnonsense\n");
+    folder.write("hot.tests/quiet/s.csv", "b\n0\n");
+    folder.write("hot.tests/stray/ss.csv", "a\n2\n");
+    folder.write("hot.tests/unfed/expected.txt", "");
+    insta::assert_snapshot!(test(1, "test"));
+}
+
+#[test]
+fn a_test_has_tables_several_streams_and_views() {
+    let folder = Folder::new();
+    folder.write(
+        "plant.sql",
+        "CREATE TABLE limits (id INT PRIMARY KEY, most INT);
+         CREATE SOURCE levels (id INT, level INT);
+         CREATE SOURCE doors (id INT);
+         CREATE MATERIALIZED VIEW fleet AS SELECT id FROM limits;
+         SELECT id, level INTO high FROM levels JOIN limits USING (id) WHERE level > most;
+         SELECT id INTO opened FROM doors",
+    );
+    for (name, text) in [
+        ("README.md", "No door opens."),
+        ("Limits.csv", "id,most\n1,10\n"),
+        ("levels.1.jsonl", "{\"id\":1,\"level\":11}\n"),
+        ("levels.2.csv", "id,level\n1,9\n1,12\n"),
+        ("expected.txt", ""),
+        ("expected.high.csv", "id,level\n1,11\n1,12\n"),
+        ("expected.fleet.jsonl", "{\"$op\":\"insert\",\"id\":1}\n"),
+    ] {
+        folder.write(&format!("plant.tests/two_days/{name}"), text);
+    }
+    assert!(exits(0, &mut folder.rulec("test")).0.ends_with("1 passed, 0 failed\n"));
+}
+
+#[test]
+fn what_infer_declares_reads_its_sample() {
+    let folder = Folder::new();
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/bin/rulec/infer/samples");
+    let mut rules = String::new();
+    for (name, file) in [("boiler", "boiler.csv"), ("fleet", "fleet.jsonl")] {
+        fs::copy(samples.join(file), folder.0.path().join(file)).unwrap();
+        let sql = exits(0, &mut folder.rulec(&format!("infer {file}"))).0;
+        let (declaration, time) = sql.split_once("SET event_time = '").unwrap();
+        let time = time.split('\'').next().unwrap();
+        rules += &format!(
+            "{declaration} SELECT *, System.Timestamp() AS happened INTO {name}_rows
+             FROM {name} TIMESTAMP BY {time};"
+        );
+    }
+    folder.write("both.sql", &rules);
+    let run = "run both.sql --quick --input boiler=boiler.csv --input fleet=fleet.jsonl";
+    let (rows, warnings) = exits(0, &mut folder.rulec(run));
+    assert!(!warnings.contains("warning"), "{warnings}");
+    insta::assert_snapshot!(rows);
+
+    assert!(exits(0, &mut folder.rulec("infer - --name s")).0.contains("SOURCE s (\n  a BIGINT"));
+    assert!(exits(2, &mut folder.rulec("infer absent.csv")).1.contains("absent.csv"));
 }
 
 #[test]

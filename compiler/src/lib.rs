@@ -14,6 +14,7 @@ mod dialect;
 mod explain;
 pub mod functions;
 mod generate;
+mod inputs;
 mod optimise;
 pub mod parse;
 mod plan;

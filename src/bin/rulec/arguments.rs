@@ -10,6 +10,9 @@ use rulec_compiler::{DIALECTS, Options, Program};
 use rulec_runtime::shell::run_args;
 
 use crate::failure::{Failure, Result};
+use crate::infer::Infer;
+use crate::init::Init;
+use crate::test::Test;
 use crate::toolchain::Platform;
 use crate::{report, rule_file};
 
@@ -46,6 +49,12 @@ pub enum Command {
         #[arg(long = "crate", value_name = "DIR", value_hint = ValueHint::DirPath)]
         folder: Option<PathBuf>,
     },
+    /// Replay the tests beside rule files, and compare their results with the expected ones
+    Test(Test),
+    /// Print the declaration of a stream, from a sample of its events
+    Infer(Infer),
+    /// Write a starter project: rules, a sample, a test and a systemd unit
+    Init(Init),
     /// Print a completion script for a shell
     Completions {
         /// The shell that will load the script
@@ -59,6 +68,16 @@ pub struct Rules {
     /// The rule file
     #[arg(id = "rule-file", value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub file: PathBuf,
+    #[command(flatten)]
+    pub meaning: Meaning,
+    /// Build sooner, at the price of a slower binary
+    #[arg(long)]
+    pub quick: bool,
+}
+
+/// The flags that change what rules mean.
+#[derive(Args, Clone)]
+pub struct Meaning {
     /// Give the rules the meaning that they have on this system
     #[arg(long, value_parser = PossibleValuesParser::new(DIALECTS), ignore_case = true)]
     dialect: Option<String>,
@@ -68,9 +87,6 @@ pub struct Rules {
     /// How late an event may be, such as 5s or 2m
     #[arg(long, value_name = "DURATION")]
     lateness: Option<String>,
-    /// Build sooner, at the price of a slower binary
-    #[arg(long)]
-    pub quick: bool,
 }
 
 impl Rules {
@@ -78,11 +94,9 @@ impl Rules {
     pub fn compile(&self) -> Result<Program> {
         let source = rule_file::read(&self.file)?;
         let name = self.file.file_name().unwrap_or_default().to_string_lossy();
-        let options = Options {
-            dialect: self.dialect.as_deref().map(str::to_lowercase),
-            event_time: self.event_time.clone(),
-            lateness: self.lateness.clone(),
-        };
+        let Meaning { dialect, event_time, lateness } = self.meaning.clone();
+        let options =
+            Options { dialect: dialect.as_deref().map(str::to_lowercase), event_time, lateness };
         match rulec_compiler::compile(&name, &source, &options) {
             Ok(program) => {
                 report::show(&self.file, &source, program.warnings());

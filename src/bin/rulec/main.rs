@@ -2,16 +2,20 @@
 //!
 //! A [`rule_file`] is compiled to a program, or to a [`report`] of what is wrong. The program becomes
 //! a cargo [`project`], and [`build`] finds its binary in the [`cache`] or has [`cargo`] make it.
+//! [`test`](mod@test), [`infer`] and [`init`] are the author's tools.
 
 mod arguments;
 mod build;
 mod cache;
 mod cargo;
 mod failure;
+mod infer;
+mod init;
 mod progress;
 mod project;
 mod report;
 mod rule_file;
+mod test;
 mod toolchain;
 
 use std::ffi::OsString;
@@ -38,6 +42,9 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Explain(rules) => print(rules.compile()?.explain().as_bytes())?,
         Command::Emit { rules, folder: None } => print(rules.compile()?.main_rs().as_bytes())?,
         Command::Emit { rules, folder: Some(folder) } => project(&rules)?.emit(&folder)?,
+        Command::Test(test) => return test.run(),
+        Command::Infer(infer) => return infer.run(),
+        Command::Init(init) => init.run()?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "rulec", &mut script);
