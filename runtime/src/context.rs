@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 use regex_lite::Regex;
 
 use crate::pipeline::Now;
-use crate::value::{DateOrder, Text};
+use crate::value::{DateOrder, Micros, Text};
 use crate::{Fault, Problem, Reason};
 
 /// How many compiled patterns are kept. Only patterns taken from the data can reach it.
@@ -26,6 +26,10 @@ pub struct Context {
     date_order: Option<DateOrder>,
     patterns: RefCell<HashMap<String, Regex>>,
     now: Now,
+    /// For each group of streams, how much of `now.live` its sources were away or behind.
+    stalls: Vec<Micros>,
+    /// That of the group being worked on.
+    stall: Cell<Micros>,
     record: Cell<Option<usize>>,
     problems: RefCell<Vec<Problem>>,
 }
@@ -46,6 +50,8 @@ impl Context {
             date_order: None,
             patterns: RefCell::default(),
             now: Now::default(),
+            stalls: Vec::new(),
+            stall: Cell::new(0),
             record: Cell::new(None),
             problems: RefCell::default(),
         }
@@ -64,10 +70,28 @@ impl Context {
         self.now = now;
     }
 
-    /// The time given to [`Context::begin`].
+    /// Says how long each of the [`Pipeline::stream_groups`](crate::pipeline::Pipeline::stream_groups) has been stalled in all.
+    pub fn set_stalls(&mut self, stalls: &[Micros]) {
+        stalls.clone_into(&mut self.stalls);
+        self.enter(0);
+    }
+
+    /// Says which group of streams the work that follows is for.
+    #[inline]
+    pub fn enter(&self, group: usize) {
+        self.stall.set(self.stalls.get(group).copied().unwrap_or(0));
+    }
+
+    /// The time given to [`Context::begin`]. Live time leaves out the current group's stalls.
     #[inline]
     pub fn now(&self) -> Now {
-        self.now
+        Now { live: self.now.live - self.stall.get(), ..self.now }
+    }
+
+    /// How long in all the current group's sources have been away or behind.
+    #[inline]
+    pub fn stalled(&self) -> Micros {
+        self.stall.get()
     }
 
     /// The rule file's time zone.

@@ -13,6 +13,7 @@ pub mod pipeline;
 pub mod prelude;
 mod problem;
 pub mod row;
+pub mod saved;
 #[cfg(feature = "shell")]
 pub mod shell;
 #[cfg(feature = "source")]

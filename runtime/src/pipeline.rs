@@ -2,6 +2,8 @@
 
 use crate::Context;
 use crate::decode::{Batch, Field};
+use crate::saved::Part;
+use crate::stream::Transition;
 use crate::value::{DateOrder, Datum, Micros};
 
 /// The time as the driver sees it. Pipelines read no clock, so tests and recovery can supply it.
@@ -43,6 +45,16 @@ pub trait Pipeline<Out: ?Sized> {
 
     /// Runs the queries that come after the input.
     fn finish(&mut self, cx: &Context, out: &mut Out);
+
+    /// Its state. It can be saved between any two calls, and restored before `start`.
+    fn parts(&mut self) -> Vec<Part<'_>> {
+        Vec::new()
+    }
+
+    /// The streams, in groups that no operator connects. One group's outage does not stop another's clocks.
+    fn stream_groups(&self) -> &'static [&'static [usize]] {
+        &[]
+    }
 }
 
 /// Where [`Pipeline::read`] stopped.
@@ -205,6 +217,9 @@ pub trait Results {
 
     /// Takes one row. The rows of an output that is not changing are all inserts.
     fn write(&mut self, output: usize, change: Change, row: &[Datum<'_>]);
+
+    /// Says that the next row of this output is a transition of the alert whose state has this id.
+    fn announce(&mut self, output: usize, alert: u64, transition: &Transition<'_>);
 
     /// Says that a query has written all its rows.
     fn end_query(&mut self, output: usize);

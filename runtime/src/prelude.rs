@@ -7,6 +7,7 @@ pub use crate::decode::{Batch, Epoch, Event, Field};
 pub use crate::fold::{self, Distinct, Filtered, Fold};
 pub use crate::pipeline::{self, Change, Manifest, Paused, Pipeline, Results};
 pub use crate::row::{self, Sorted};
+pub use crate::saved::{History, Part, State, Width};
 pub use crate::sql::{self, logic};
 pub use crate::stream::{self, Arrival, Late, Ordered, Side, Window, analytic};
 pub use crate::time::{self, Clock, Progress};

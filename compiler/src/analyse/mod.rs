@@ -1,14 +1,17 @@
 //! What the generator and `explain` need to know of an optimised plan.
 
+pub mod meaning;
+mod resume;
 mod state;
 
 use std::collections::BTreeSet;
 
+pub use resume::{Resume, has_state, stands_alone};
 use rulec_runtime::pipeline::{InputKind, OutputKind};
 pub use state::StateBound;
 
 use crate::optimise::Usage;
-use crate::plan::{Clock, ColumnId, NodeId, Op, Plan, Stamp};
+use crate::plan::{Clock, ColumnId, Join, JoinMethod, Node, NodeId, Op, Plan, Stamp};
 
 /// A plan, with facts about each node by [`NodeId`].
 pub struct Analysed {
@@ -22,6 +25,10 @@ pub struct Analysed {
     sources: Vec<BTreeSet<usize>>,
     /// Whether its rows can derive from a statement.
     has_constants: Vec<bool>,
+    /// Whether its rows come again when a scan or constants are replayed.
+    refilled: Vec<bool>,
+    /// Streams that some operator connects.
+    stream_groups: Vec<BTreeSet<usize>>,
 }
 
 impl Analysed {
@@ -52,7 +59,64 @@ impl Analysed {
                 }),
             };
         }
-        Self { plan, usage, readers, wanted_by, sources, has_constants }
+        let (refilled, stream_groups) = Default::default();
+        let mut analysed = Self {
+            plan,
+            usage,
+            readers,
+            wanted_by,
+            sources,
+            has_constants,
+            refilled,
+            stream_groups,
+        };
+        for node in analysed.plan.node_ids() {
+            analysed.find_refill(node);
+            analysed.connect_streams(node);
+        }
+        analysed
+    }
+
+    fn find_refill(&mut self, node: NodeId) {
+        let Node { op, inputs, .. } = &self.plan[node];
+        let is_refilled = match op {
+            Op::Values { .. } => true,
+            Op::Scan => {
+                matches!(self.plan[inputs[0]].op, Op::Table(_)) || self.keeps_rows(inputs[0])
+            }
+            Op::Alert(_) => false,
+            Op::Join(Join {
+                method: JoinMethod::Lookup { .. } | JoinMethod::Asof { revises: false, .. },
+                ..
+            }) => self.is_refilled(inputs[0]),
+            _ => inputs.iter().any(|&input| self.is_refilled(input)),
+        };
+        self.refilled.push(is_refilled);
+    }
+
+    fn connect_streams(&mut self, node: NodeId) {
+        let mut group: BTreeSet<_> = self.streams(node).into_iter().collect();
+        if group.is_empty() || self.stream_groups.iter().any(|known| known.is_superset(&group)) {
+            return;
+        }
+        let met: Vec<_> =
+            self.stream_groups.extract_if(.., |known| !known.is_disjoint(&group)).collect();
+        group.extend(met.into_iter().flatten());
+        self.stream_groups.push(group);
+    }
+
+    pub fn is_refilled(&self, node: NodeId) -> bool {
+        self.refilled[node.0]
+    }
+
+    pub fn stream_groups(&self) -> &[BTreeSet<usize>] {
+        &self.stream_groups
+    }
+
+    /// The group of streams whose clocks a node goes by, if there is more than one.
+    pub fn stream_group(&self, node: NodeId) -> Option<usize> {
+        let stream = *self.streams(node).first().filter(|_| self.stream_groups.len() > 1)?;
+        self.stream_groups.iter().position(|group| group.contains(&stream))
     }
 
     /// The nodes that are used, inputs first.
@@ -114,10 +178,12 @@ impl Analysed {
             .filter(|&reader| matches!(self.plan[reader].op, Op::Scan))
     }
 
-    /// Whether a materialized view must keep its rows, because a scan can start after some have come.
+    /// Whether a materialized view must keep its rows, because a scan can start after some have come:
+    /// later in the file, or in a later run.
     pub fn keeps_rows(&self, store: NodeId) -> bool {
         self.scans(store).any(|scan| {
             self.has_constants[store.0]
+                || self.plan[store].changing
                 || self.plan[scan].once.is_some_and(|step| step >= self.plan.steps_before_input)
         })
     }

@@ -15,6 +15,7 @@ mod manifest;
 mod names;
 mod output;
 mod pipeline;
+mod resume;
 mod scope;
 mod stream;
 mod table;
@@ -31,20 +32,34 @@ use quote::quote;
 use scope::Scope;
 use value::number;
 
-use crate::analyse::Analysed;
+use crate::analyse::{Analysed, Resume};
 use crate::explain;
 use crate::optimise::Target;
 use crate::plan::{Clock, NodeId, Op, Plan};
 
 /// The fields and methods that every pipeline has.
-const RESERVED: [&str; 11] = [
-    "epochs", "step", "firings", "ended", "new", "commit", "start", "read", "tick", "end", "finish",
+const RESERVED: [&str; 14] = [
+    "parts",
+    "stream_groups",
+    "epochs",
+    "started",
+    "history",
+    "firings",
+    "ended",
+    "new",
+    "commit",
+    "start",
+    "read",
+    "tick",
+    "end",
+    "finish",
 ];
 
 struct Generator<'p> {
     analysed: &'p Analysed,
     plan: &'p Plan,
     target: Target,
+    resume: Resume,
     /// The name of each node's field, and of the method that takes its rows.
     names: HashMap<NodeId, Ident>,
     /// For an embedded pipeline, how each output's row is built.
@@ -69,7 +84,19 @@ impl<'p> Generator<'p> {
             })
             .collect();
         let (row_types, fields, initial_values, methods, flushes) = Default::default();
-        Self { analysed, plan, target, names, row_types, fields, initial_values, methods, flushes }
+        let resume = Resume::new(analysed);
+        Self {
+            analysed,
+            plan,
+            target,
+            resume,
+            names,
+            row_types,
+            fields,
+            initial_values,
+            methods,
+            flushes,
+        }
     }
 
     fn name(&self, node: NodeId) -> Ident {
@@ -150,6 +177,16 @@ impl<'p> Generator<'p> {
                 quote!(#progress.aligned(#step, #offset))
             }
         }
+    }
+
+    /// Code that makes `cx` tell the time of a node's streams.
+    fn enter(&self, node: NodeId) -> Option<TokenStream> {
+        let group = self
+            .analysed
+            .stream_group(node)
+            .filter(|_| self.target == Target::Binary)
+            .map(value::index)?;
+        Some(quote!(cx.enter(#group);))
     }
 
     /// The retention that applies to a node.

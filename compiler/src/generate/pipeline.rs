@@ -15,6 +15,7 @@ impl<'p> Generator<'p> {
     /// Adds the method that takes an input's events from the decoder.
     pub(super) fn declare_source(&mut self, node: NodeId, source: &Source) {
         let (mut scope, input) = (Scope::new(self.plan), index(source.input));
+        scope.push(self.enter(node).unwrap_or_default());
         for (number, field) in source.fields.iter().enumerate() {
             let (number, name, ty) =
                 (index(number), field.path.join("."), self.plan[field.column].ty);
@@ -81,7 +82,11 @@ impl<'p> Generator<'p> {
     pub(super) fn rules(&mut self) -> TokenStream {
         self.analysed.nodes().for_each(|node| self.declare(node));
         let continuous = self.analysed.nodes().filter(|&node| self.plan[node].once.is_none());
-        let commit = continuous.filter_map(|node| self.flushes.get(&node).cloned()).collect();
+        let flush = |node| {
+            let (flush, enter) = (self.flushes.get(&node)?, self.enter(node));
+            Some(quote!(#enter #flush))
+        };
+        let commit = continuous.filter_map(flush).collect();
         self.method(
             &format_ident!("commit"),
             "Ends an event or statement: emits what it changed, and what has come due.",
@@ -106,11 +111,25 @@ impl<'p> Generator<'p> {
         }
         let implementation = self.implementation(steps.split_at(self.plan.steps_before_input));
         let methods = std::mem::take(&mut self.methods);
-        self.shared_fields(&quote!(#implementation #(#methods)*));
+        let code = quote!(#implementation #(#methods)*);
+        self.shared_fields(&code);
+        let parts = self.parts(|name| reads_field(&code, name));
+        let groups = self.analysed.stream_groups().iter().map(|group| {
+            let streams = group.iter().copied().map(index);
+            quote!(&[#(#streams),*])
+        });
+        let generics = (self.target == Target::Embedded).then(|| quote!(<Emit: FnMut(Output<'_>)>));
+        let out = self.pipeline_out();
         let (fields, initial_values) = (&self.fields, &self.initial_values);
         let visibility = (self.target == Target::Embedded).then(|| quote!(pub(super)));
         quote! {
-            #implementation
+            impl #generics Pipeline<#out> for Rules {
+                #implementation
+
+                fn parts(&mut self) -> Vec<Part<'_>> { #parts }
+
+                fn stream_groups(&self) -> &'static [&'static [usize]] { &[#(#groups),*] }
+            }
 
             /// The state of every operator.
             #visibility struct Rules { #(#fields),* }
@@ -125,7 +144,7 @@ impl<'p> Generator<'p> {
 
     /// Adds those of the fields that belong to no one node which `code` uses.
     fn shared_fields(&mut self, code: &TokenStream) {
-        let inputs = index(self.plan.inputs.len());
+        let (inputs, steps) = (index(self.plan.inputs.len()), index(self.plan.steps.len()));
         let epochs = self.plan.inputs.iter().map(|input| match input.epoch {
             Epoch::Guessed => quote!(Epoch::default()),
             Epoch::ByMagnitude => quote!(Epoch::by_magnitude()),
@@ -148,10 +167,16 @@ impl<'p> Generator<'p> {
                 quote!([false; #inputs]),
             ),
             (
-                "step",
-                " How many statements have started.",
-                quote!(Cell<usize>),
-                quote!(Cell::new(0)),
+                "started",
+                " Whether each statement that starts a view or rule has run.",
+                quote!([Cell<bool>; #steps]),
+                quote!([const { Cell::new(false) }; #steps]),
+            ),
+            (
+                "history",
+                " What earlier runs have done.",
+                quote!(History),
+                quote!(History::default()),
             ),
             (
                 "firings",
@@ -178,8 +203,9 @@ impl<'p> Generator<'p> {
             let (clock, streams): (_, Vec<_>) =
                 (self.name(stamp), self.analysed.streams(stamp).into_iter().map(index).collect());
             if !streams.is_empty() {
-                start.extend(quote!(self.#clock.start(#(live[#streams])||*, cx);));
-                tick.extend(quote!(self.#clock.tick(cx);));
+                let enter = self.enter(stamp);
+                start.extend(quote!(#enter self.#clock.start(#(live[#streams])||*, cx);));
+                tick.extend(quote!(#enter self.#clock.tick(cx);));
                 // Each clock ends only after what comes before it has been emitted.
                 end.extend(quote!(if #(self.ended[#streams])&&* { self.#clock.end(); self.commit(cx, out); }));
             }
@@ -204,10 +230,7 @@ impl<'p> Generator<'p> {
             let (name, JoinMethod::Lookup { table: Some(table), .. }) = (self.name(node), &join.method) else { return None };
             Some(quote!(if let Some(notice) = self.#name.borrow().summary(#table) { out.notice(&notice); }))
         });
-        let (generics, out) = match self.target {
-            Target::Binary => (quote!(), quote!(shell::Outputs)),
-            Target::Embedded => (quote!(<Emit: FnMut(Output<'_>)>), quote!(Emit)),
-        };
+        let (out, resume) = (self.pipeline_out(), self.resume_views());
         let method = |name: TokenStream,
                       parameters: &[TokenStream],
                       returns: TokenStream,
@@ -224,7 +247,7 @@ impl<'p> Generator<'p> {
                 quote!(start),
                 &[quote!(live: &[bool])],
                 quote!(),
-                quote!(#start self.commit(cx, out); #(#before)*),
+                quote!(#resume #start self.commit(cx, out); #(#before)*),
             ),
             method(
                 quote!(read),
@@ -241,7 +264,11 @@ impl<'p> Generator<'p> {
             method(quote!(end), &[quote!(input: usize)], quote!(), end),
             method(quote!(finish), &[], quote!(), quote!(#(#summaries)* #(#after)*)),
         ];
-        quote!(impl #generics Pipeline<#out> for Rules { #(#methods)* })
+        quote!(#(#methods)*)
+    }
+
+    fn pipeline_out(&self) -> TokenStream {
+        if self.target == Target::Binary { quote!(shell::Outputs) } else { quote!(Emit) }
     }
 }
 

@@ -218,6 +218,7 @@ impl<'p> Generator<'p> {
         self.state(node, quote!(stream::Alert), quote!(stream::Alert::new(stream::#rule)));
         self.advances(node, &self.emit_transition(node));
         let mut scope = Scope::new(self.plan);
+        scope.push(self.announce(node).unwrap_or_default());
         scope.bind(
             &alert.selected,
             &self.analysed.needed(node),
@@ -239,6 +240,7 @@ impl<'p> Generator<'p> {
         let (name, progress, emit) =
             (self.name(node), self.progress(&alert.timing.clock), self.emit_transition(node));
         if let (1, Some((key, row))) = (port, &alert.watched) {
+            scope.push(self.enter(node).unwrap_or_default());
             let (key, row, sign) = (scope.key(key), scope.values(row), scope.sign.clone());
             return scope.push(
                 quote!(self.#name.borrow_mut().watch(#key, &#row, #sign, #progress, cx, #emit);),

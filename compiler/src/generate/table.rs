@@ -30,7 +30,7 @@ impl<'p> Generator<'p> {
                     self.plan.steps.iter().position(|step| step.nodes.contains(&scan.0)).map(index);
                 let (name, gate) =
                     (self.name(scan), self.gate(scan).map(|gate| quote!(&& (#gate))));
-                quote!(if self.step.get() > #step #gate { self.#name(row, sign, cx, out); })
+                quote!(if self.started[#step].get() #gate { self.#name(row, sign, cx, out); })
             });
         scans.collect()
     }
@@ -156,14 +156,15 @@ impl<'p> Generator<'p> {
     }
 
     /// Code that pushes the rows of a scan or of constants.
-    fn replay(&self, root: NodeId) -> TokenStream {
+    fn replay(&self, root: NodeId, step: &Step) -> TokenStream {
         let (name, emit, input) =
             (self.name(root), self.emit_row(root), self.plan[root].inputs.first().copied());
         let replay = match (&self.plan[root].op, input) {
             (Op::Values { columns, batches }, _) => {
                 let data = self.data(root, columns, batches);
                 let commit = (batches.len() > 1).then(|| quote!(self.commit(cx, out);));
-                quote!(for part in row::slices(#data) { row::slices(part).for_each(|row| self.#name(row, Sign::Insert, cx, out)); #commit })
+                let only_new = self.row_is_new(step).map(|is_new| quote!(.filter(|row| #is_new)));
+                quote!(for part in row::slices(#data) { row::slices(part) #only_new .for_each(|row| self.#name(row, Sign::Insert, cx, out)); #commit })
             }
             (_, Some(table)) if matches!(self.plan[table].op, Op::Table(_)) => {
                 let table = self.table(table);
@@ -227,7 +228,7 @@ impl<'p> Generator<'p> {
 
     /// The code of one statement.
     pub(super) fn step(&self, number: usize) -> TokenStream {
-        let (step, started) = (&self.plan.steps[number], index(number + 1));
+        let step = &self.plan.steps[number];
         let nodes: Vec<_> =
             step.nodes.clone().map(NodeId).filter(|&node| self.analysed.is_used(node)).collect();
         let mut roots: Vec<_> = step
@@ -243,10 +244,10 @@ impl<'p> Generator<'p> {
                 .filter_map(|node| self.flushes.get(node).cloned())
                 .collect::<TokenStream>()
         };
-        let mut code = quote!(self.step.set(#started););
+        let mut code = self.skip_if_done(number).unwrap_or_default();
         code.extend(nodes.iter().filter_map(|&node| self.start_total(node)));
         for level in roots.chunk_by(|first, second| first.0 == second.0) {
-            code.extend(level.iter().map(|&(_, root)| self.replay(root)));
+            code.extend(level.iter().map(|&(_, root)| self.replay(root, step)));
             // What feeds a shallower level is not complete yet.
             code.extend(own_flushes(&mut nodes.iter().filter(|&&node| {
                 self.flushes.contains_key(&node) && self.lookup_depth(node, step) == level[0].0

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use super::number::leading_number;
 use super::{Event, Kind};
+use crate::saved::{Encode, Saved};
 use crate::sql::cast::FromJson;
 use crate::value::{
     Date, Datum, EpochUnit, Interval, Json, Number, Numeric, Text, Time, Timestamp, Timestamptz,
@@ -181,3 +182,16 @@ impl Column<'_> for Time {}
 impl Column<'_> for Timestamp {}
 impl Column<'_> for Timestamptz {}
 impl Column<'_> for Interval {}
+
+impl Saved for Epoch {
+    fn save(&self, out: &mut Vec<u8>) {
+        self.unit.get().map(|unit| unit as usize).encode(out);
+    }
+
+    fn restore(&mut self, input: &mut &[u8]) {
+        use EpochUnit::{Micros, Millis, Nanos, Seconds};
+        let guessed =
+            Option::decode(input).map(|unit: usize| [Seconds, Millis, Micros, Nanos][unit]);
+        self.unit.update(|stated| stated.or(guessed.filter(|_| !self.by_magnitude)));
+    }
+}

@@ -6,6 +6,7 @@ use std::collections::btree_map::Entry;
 
 use crate::Context;
 use crate::row::{Bytes, Pack, Unpack, unpack};
+use crate::saved::{Encode, encoded};
 use crate::value::Value;
 
 /// The bytes that `write` appends to an empty buffer.
@@ -88,3 +89,6 @@ impl<T: Ord + Clone> Bag<T> {
         }
     }
 }
+
+encoded!(Keyed { key, row });
+encoded!([T: Encode + Ord] Bag<T> { counts, len });

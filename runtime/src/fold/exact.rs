@@ -2,6 +2,8 @@
 
 use smallvec::SmallVec;
 
+use crate::saved::encoded;
+
 /// The sum of `limbs[i]` × 2^(64 × (`lowest` + i)), without allocation up to `N` limbs.
 ///
 /// Every limb is signed, so a negative number needs no special care, and a value that is
@@ -153,3 +155,5 @@ pub(super) fn scale(float: f64, exponent: i32) -> f64 {
     let exponent = exponent.clamp(-3000, 3000);
     float * power(exponent / 3) * power(exponent / 3) * power(exponent - exponent / 3 * 2)
 }
+
+encoded!([const N: usize] Exact<N> { limbs, lowest });

@@ -8,6 +8,7 @@ use super::bag::{Bag, Keyed};
 use super::{Fold, empty_by_default};
 use crate::Context;
 use crate::row::Bytes;
+use crate::saved::{Encode, encoded};
 use crate::value::Stored;
 
 /// Whether a value displaces a held one. A tie keeps the earlier.
@@ -208,3 +209,12 @@ impl<T: Stored, const MAX: bool> Fold for SortedBestBy<T, MAX> {
         self.0.end(MAX)?.load(cx)
     }
 }
+
+encoded!([T: Encode] Ranked<T> { 0, 1 });
+encoded!([T: Encode] Candidates<T> { rows, added, removed });
+encoded!([T: Stored, const MAX: bool] Best<T, MAX> { 0 });
+encoded!([T: Stored, const MAX: bool] BestBy<T, MAX> { 0 });
+encoded!([T: Stored, const MAX: bool] SlidingBest<T, MAX> { 0 });
+encoded!([T: Stored, const MAX: bool] SlidingBestBy<T, MAX> { 0 });
+encoded!([T: Stored, const MAX: bool] SortedBest<T, MAX> { 0, 1 });
+encoded!([T: Stored, const MAX: bool] SortedBestBy<T, MAX> { 0, 1 });

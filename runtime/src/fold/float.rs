@@ -5,6 +5,7 @@
 use super::exact::{Exact, Term, scale};
 use super::{Fold, Sign, by_sign};
 use crate::Context;
+use crate::saved::encoded;
 
 /// A running sum of floats.
 #[derive(Default)]
@@ -149,3 +150,9 @@ impl<const LOST: i64> Fold for ExactVariance<LOST> {
         })
     }
 }
+
+encoded!(RoundedSum { 0 });
+encoded!([const LOST: i64] RoundedVariance<LOST> { count, origin, mean, squares });
+encoded!(NonFinite { 0 });
+encoded!(ExactSum { count, finite, non_finite });
+encoded!([const LOST: i64] ExactVariance<LOST> { sum, squares });

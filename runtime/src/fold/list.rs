@@ -6,10 +6,11 @@ use super::Fold;
 use super::bag::Keyed;
 use crate::Context;
 use crate::row::unpack;
+use crate::saved::{Encode, encoded};
 use crate::value::{Datum, Json, Text};
 
 /// Where a list keeps its rows.
-pub trait Rows: Default + 'static {
+pub trait Rows: Default + Encode + 'static {
     /// Keeps a row.
     fn insert(&mut self, row: Keyed);
 
@@ -126,3 +127,8 @@ impl<R: Rows> Fold for JoinText<R> {
         }))
     }
 }
+
+encoded!(Queue { 0 });
+encoded!(Index { rows, added });
+encoded!([R: Rows] Collect<R> { 0 });
+encoded!([R: Rows] JoinText<R> { 0 });

@@ -23,9 +23,10 @@ pub use wrapper::{Distinct, Filtered};
 
 use crate::Context;
 use crate::row::{Unpack, for_each_tuple};
+use crate::saved::Encode;
 
 /// The running state of an aggregate. A tuple of folds is a fold over a tuple of inputs.
-pub trait Fold: Default + 'static {
+pub trait Fold: Default + Encode + 'static {
     /// What one row contributes.
     type Input<'a>: Unpack<'a>;
     /// The aggregate's value.

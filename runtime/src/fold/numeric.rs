@@ -4,6 +4,7 @@ use rust_decimal::Decimal;
 
 use super::float::NonFinite;
 use super::{Fold, Sign, by_sign};
+use crate::saved::{encoded, encoded_as};
 use crate::value::Numeric;
 use crate::{Context, Fault};
 
@@ -93,3 +94,9 @@ impl Fold for ExactSum {
         cx.check(sum.ok_or(Fault::OUT_OF_RANGE), "sum")
     }
 }
+
+encoded_as! {
+    (RoundedSum): |sum| sum.0.ok(), |sum: Option<Option<Numeric>>| Self(sum.ok_or(Fault::OUT_OF_RANGE));
+}
+encoded!(ExactSum { parts, non_finite });
+encoded!(SameScale { scale, count, mantissa });

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use super::bag::{Bag, Keyed};
 use super::{ENTERS, Fold, Sign, by_sign, empty_by_default};
+use crate::saved::{Encode, encoded};
 use crate::value::Stored;
 use crate::{Context, Fault};
 
@@ -110,3 +111,7 @@ impl<T: Stored> Fold for PercentileDisc<T> {
         self.0.wanted(cx)?.load(cx)
     }
 }
+
+encoded!([T: Encode + Ord] Cut<T> { lower, upper, fraction });
+encoded!(PercentileCont { 0 });
+encoded!([T] PercentileDisc<T> { 0, 1 });

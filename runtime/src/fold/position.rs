@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use super::{Fold, empty_by_default};
 use crate::Context;
 use crate::row::Bytes;
+use crate::saved::encoded;
 use crate::value::Stored;
 
 /// The first row's value.
@@ -185,3 +186,10 @@ impl<const DENSE: bool> Fold for Rank<DENSE> {
         (self.rows > 0).then_some(self.rank)
     }
 }
+
+encoded!([T: Stored] First<T> { 0 });
+encoded!([T: Stored] Oldest<T> { 0 });
+encoded!([T: Stored] Last<T> { value, rows });
+encoded!([T: Stored] Nth<T> { values, n });
+encoded!([T: Stored] NthLast<T> { newest, n, rows });
+encoded!([const DENSE: bool] Rank<DENSE> { key, rows, rank });

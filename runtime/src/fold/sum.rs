@@ -3,6 +3,7 @@
 use rust_decimal::Decimal;
 
 use super::{ENTERS, Fold, LEAVES, Sign, by_sign};
+use crate::saved::{Encode, encoded};
 use crate::value::temporal::narrow;
 use crate::value::{Interval, Json, Number, Numeric};
 use crate::{Context, Fault};
@@ -147,3 +148,9 @@ where
         }
     }
 }
+
+encoded!(Count { 0 });
+encoded!(SumInt { sum, count });
+encoded!(SumBigint { 0 });
+encoded!(SumInterval { months, days, micros });
+encoded!([Floats: Encode] SumJson<Floats> { ints, floats });

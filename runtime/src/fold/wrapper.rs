@@ -7,6 +7,7 @@ use super::Fold;
 use super::bag::bytes;
 use crate::Context;
 use crate::row::{Bytes, Pack, unpack};
+use crate::saved::encoded;
 
 /// `FILTER (WHERE ...)`: a fold over the rows whose condition is true.
 #[derive(Default)]
@@ -89,3 +90,7 @@ impl<F: Fold> Fold for Distinct<F> {
         self.inner.is_settled()
     }
 }
+
+encoded!([F: Fold] Filtered<F> { 0 });
+encoded!([F: Fold] Distinct<F> { keys, inner });
+encoded!(Seen { rows, input });

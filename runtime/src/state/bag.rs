@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 
+use crate::saved::encoded;
 use crate::value::Micros;
 
 /// A row with the keys that sort it. Sort keys are prefix-free, so the three can be compared end to end.
@@ -120,3 +121,6 @@ impl Bag {
 fn lower_bound(low: &[u8]) -> Bound<&[u8]> {
     if low.is_empty() { Bound::Unbounded } else { Bound::Included(low) }
 }
+
+encoded!(Tally { key_len, row_start, count, matches, added });
+encoded!(Bag { 0 });

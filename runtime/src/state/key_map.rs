@@ -7,6 +7,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use crate::row::Bytes;
+use crate::saved::{Encode, encoded};
 
 /// Gives each key a small number, its *slot*, that stays the same until the key is removed.
 #[derive(Default)]
@@ -165,3 +166,25 @@ impl<V> IndexMut<usize> for KeyMap<V> {
         &mut self.values[slot]
     }
 }
+
+/// Keys keep their slots, which other state refers to.
+impl Encode for Slots {
+    fn encode(&self, out: &mut Vec<u8>) {
+        self.keys.encode(out);
+        self.vacant.encode(out);
+    }
+
+    fn decode(input: &mut &[u8]) -> Self {
+        let (keys, vacant): (Vec<Bytes>, Vec<u32>) = Encode::decode(input);
+        let (mut table, hasher) = (HashTable::with_capacity(keys.len()), RandomState::default());
+        let mut is_taken = vec![true; keys.len()];
+        vacant.iter().for_each(|&slot| is_taken[slot as usize] = false);
+        let hash_of = |&slot: &u32| hash(&hasher, &keys[slot as usize]);
+        for slot in (0..keys.len() as u32).filter(|&slot| is_taken[slot as usize]) {
+            table.insert_unique(hash_of(&slot), slot, hash_of);
+        }
+        Self { table, keys, is_taken, vacant, hasher }
+    }
+}
+
+encoded!([V: Encode] KeyMap<V> { slots, values });

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use crate::row::{take_array, take_slice, write_slice};
+use crate::saved::{Encode, encode_bytes, encoded};
 use crate::value::Micros;
 
 /// Dated rows, first in, first out, packed into one buffer.
@@ -127,3 +128,15 @@ impl SortingQueue {
         self.in_order.is_empty() && self.out_of_order.is_empty()
     }
 }
+
+impl Encode for Queue {
+    fn encode(&self, out: &mut Vec<u8>) {
+        encode_bytes(&self.bytes[self.head..], out);
+    }
+
+    fn decode(input: &mut &[u8]) -> Self {
+        Self { bytes: Encode::decode(input), head: 0 }
+    }
+}
+
+encoded!(SortingQueue { in_order, last, out_of_order });

@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use super::lane_state;
 use crate::Context;
 use crate::fold::Fold;
+use crate::saved::{Encode, encoded, saved};
 use crate::state::KeyMap;
 use crate::time::{Progress, Schedule};
 use crate::value::{Datum, Json, Micros, OwnedJson, Stored, Text, write_json_string};
@@ -194,3 +195,10 @@ impl<S: Default> Expiring<S> {
         lane_state(&mut self.states, self.schedule.touch(key, time, cx))
     }
 }
+
+encoded!([T: Stored] Previous<T> { 0 });
+encoded!([T: Stored, const N: usize] Lag<T, N> { 0 });
+encoded!([F: Fold] Running<F> { 0 });
+encoded!(Cooldown { 0 });
+encoded!(ChangedFields { fields, steps });
+saved!([S: Encode] Expiring<S> { schedule, states } but {});

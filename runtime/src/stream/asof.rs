@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use super::{Arrival, EmitPair, Sequence, Side};
 use crate::Context;
 use crate::row::Bytes;
+use crate::saved::encoded;
 use crate::state::Queue;
 use crate::time::report_late;
 use crate::value::Micros;
@@ -160,3 +161,7 @@ impl Sequence for AsofForward {
         }
     }
 }
+
+encoded!(Recent { rows, has_dropped });
+encoded!(AsofBackward { right, unanswered, answered });
+encoded!(AsofForward { right, unanswered });

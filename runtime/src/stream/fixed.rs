@@ -6,6 +6,7 @@ use super::{EmitWindow, Window, lane_state};
 use crate::Context;
 use crate::fold::Fold;
 use crate::row::{Bytes, Pack};
+use crate::saved::{encoded, saved};
 use crate::time::{Progress, Schedule, report_late};
 use crate::value::Micros;
 
@@ -232,3 +233,7 @@ impl<F: Fold> FixedWindows<F> {
         }
     }
 }
+
+encoded!(Group { label, recent, open, emitted });
+saved!(OpenWindows { schedule, groups, vacant_folds, fold_count } but { closes_after, closing });
+saved!([F: Fold] FixedWindows<F> { windows, folds } but {});

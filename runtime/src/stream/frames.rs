@@ -6,6 +6,7 @@ use super::{Arrival, EmitWindow, Sequence, Window, evict};
 use crate::Context;
 use crate::fold::Fold;
 use crate::row::unpack;
+use crate::saved::encoded;
 use crate::state::Queue;
 use crate::value::Micros;
 
@@ -169,3 +170,5 @@ impl<F: Fold> Sequence for Frames<F> {
         self.answer(frame, due, emit);
     }
 }
+
+encoded!([F: Fold] Frames<F> { fold, inputs, entered, unanswered, taken, latest });

@@ -2,6 +2,7 @@
 
 use super::{Arrival, EmitPair, Sequence, Side};
 use crate::Context;
+use crate::saved::encoded;
 use crate::state::Queue;
 use crate::value::Micros;
 
@@ -105,3 +106,5 @@ impl Sequence for IntervalJoin {
         self.expire(rule, due, emit);
     }
 }
+
+encoded!(IntervalJoin { 0 });

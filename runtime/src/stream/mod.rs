@@ -27,6 +27,7 @@ pub use unnest::{elements, members};
 use crate::Context;
 use crate::fold::Fold;
 use crate::row::unpack;
+use crate::saved::encoded;
 use crate::state::Queue;
 use crate::value::Micros;
 
@@ -130,3 +131,5 @@ pub(crate) fn lane_state<S: Default>(states: &mut Vec<S>, slot: usize) -> &mut S
     }
     &mut states[slot]
 }
+
+encoded!(Rows { 0 });

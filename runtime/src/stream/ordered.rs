@@ -5,6 +5,7 @@
 
 use super::lane_state;
 use crate::row::{Pack, Unpack, take_array, write_slice};
+use crate::saved::{Encode, encoded, encoded_as, saved};
 use crate::state::SortingQueue;
 use crate::time::{Due, GRACE, Progress, Schedule, is_ahead_of_host, report_late};
 use crate::value::Micros;
@@ -55,7 +56,7 @@ impl<'a> Arrival<'a> {
 }
 
 /// The state of one key in an operator that needs its rows in order.
-pub trait Sequence: Default {
+pub trait Sequence: Default + Encode {
     /// What all keys share.
     type Rule;
     /// Where results go.
@@ -215,7 +216,8 @@ impl<S: Sequence> Lane<S> {
 
     #[inline]
     fn step(&mut self, rule: &S::Rule, time: Micros, cx: &Context, emit: &mut S::Emit<'_>) {
-        self.reached = self.reached.max(Some(time));
+        // An input that has ended may have more in the next run.
+        self.reached = self.reached.max(Some(time).filter(|time| *time != Micros::MAX));
         match self.waiting.front() {
             Some(row) if self.state.due(rule) != Some(time) => {
                 self.tag = row.tag;
@@ -244,3 +246,9 @@ impl Sequence for Passing {
         emit(row.label);
     }
 }
+
+encoded_as! {
+    (Passing): |_passing| (), |_nothing: ()| Self;
+}
+encoded!([S: Sequence] Lane<S> { state, waiting, reached, tag });
+saved!([S: Sequence] Ordered<S> { schedule, lanes, arrivals } but { rule, late });

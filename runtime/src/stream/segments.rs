@@ -4,6 +4,7 @@ use super::{Arrival, EmitWindow, Sequence, Window};
 use crate::Context;
 use crate::fold::Fold;
 use crate::row::{Bytes, unpack};
+use crate::saved::encoded;
 use crate::time::window_start;
 use crate::value::Micros;
 
@@ -160,3 +161,7 @@ impl<F: Fold> Sequence for Segments<F> {
         }
     }
 }
+
+encoded!([F: Fold] Open<F> { start, last, rows, label, fold });
+encoded!([F: Fold] Sessions<F> { open, cut });
+encoded!([F: Fold] Segments<F> { 0 });

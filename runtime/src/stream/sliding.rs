@@ -4,6 +4,7 @@ use super::{Arrival, EmitWindow, Sequence, Window, evict};
 use crate::Context;
 use crate::fold::Fold;
 use crate::row::{Bytes, unpack};
+use crate::saved::encoded;
 use crate::state::Queue;
 use crate::value::Micros;
 
@@ -51,3 +52,5 @@ impl<F: Fold> Sequence for EnterAndLeave<F> {
         }
     }
 }
+
+encoded!([F: Fold] EnterAndLeave<F> { fold, inputs, label, entered });

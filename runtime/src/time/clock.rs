@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use super::{PAUSE, SECOND, is_ahead_of_host, report_late, window_start};
 use crate::Context;
+use crate::saved::{Encode, Saved};
 use crate::value::Micros;
 
 /// How far the rows on an edge of the plan have come.
@@ -236,5 +237,23 @@ impl Clock {
             is_quiet: false,
             ..progress
         });
+    }
+}
+
+impl Saved for Clock {
+    fn save(&self, out: &mut Vec<u8>) {
+        let Progress { watermark, latest, .. } = self.progress();
+        [watermark, latest, self.moved_at.get(), self.ahead.get()].encode(out);
+    }
+
+    fn restore(&mut self, input: &mut &[u8]) {
+        let [watermark, latest, moved_at, ahead] = Encode::decode(input);
+        // An input that ended may have more in the next run.
+        let is_kept = watermark != Micros::MAX && self.lateness.is_some();
+        let watermark = if is_kept { watermark } else { Micros::MIN };
+        self.progress.set(Progress { watermark, latest, ..Progress::default() });
+        self.raise_watermark(latest);
+        self.moved_at.set(moved_at);
+        self.ahead.set(ahead);
     }
 }

@@ -9,6 +9,7 @@ use std::collections::BinaryHeap;
 
 use super::{DAY, GRACE, Progress, SECOND, is_ahead_of_host};
 use crate::Context;
+use crate::saved::{encoded, saved};
 use crate::state::KeyMap;
 use crate::value::Micros;
 
@@ -215,3 +216,6 @@ fn key_in_era<'a>(key: &'a [u8], time: Micros, cx: &'a Context) -> &'a [u8] {
     };
     cx.build(|marked| marked.extend([era].iter().chain(key)))
 }
+
+encoded!(Lane { due, timer, latest, moved_at, passed });
+saved!(Schedule { lanes, timers, by_key } but { grace, horizon, retention, next_sweep });

@@ -21,6 +21,7 @@ pub use temporal::{
 pub use text::{OwnedText, Text};
 
 use crate::Context;
+use crate::saved::Encode;
 
 /// Microseconds: a duration, or an instant counted from 1970.
 pub type Micros = i64;
@@ -53,7 +54,7 @@ pub trait Value<'a>: Copy + Into<Datum<'a>> {
 }
 
 /// A value that outlives its event. A type that borrows nothing is its own stored form.
-pub trait Stored: Sized + 'static {
+pub trait Stored: Encode + 'static {
     /// The value as expressions use it.
     type Value<'a>: Value<'a>;
 

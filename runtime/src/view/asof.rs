@@ -5,6 +5,7 @@
 
 use super::join::Rows;
 use super::{EmitParts, Sign};
+use crate::saved::saved;
 use crate::state::{Bag, Item};
 use crate::stream::{AsofRule, Side};
 use crate::value::Micros;
@@ -113,3 +114,5 @@ impl AsofJoin {
         self.right.expire(now, last_old);
     }
 }
+
+saved!(AsofJoin { left, right } but { rule, revises });

@@ -6,6 +6,7 @@ use super::{Aging, EmitParts, Sign};
 use crate::Context;
 use crate::fold::Fold;
 use crate::row::{Bytes, Pack, pack};
+use crate::saved::{encoded, saved};
 use crate::state::KeyMap;
 use crate::time::report_late;
 use crate::value::Micros;
@@ -157,6 +158,15 @@ impl<F: Fold> Groups<F> {
         self.folds.resize_with(1, F::default);
     }
 
+    /// Makes the next flush emit every group as new, for readers that start with no state.
+    pub fn show_again(&mut self) {
+        self.book.dirty = self.book.groups.slots();
+        for &slot in &self.book.dirty {
+            let group = &mut self.book.groups[slot];
+            (group.shown, group.is_dirty) = (None, true);
+        }
+    }
+
     /// Adds a row to its group, or takes it out.
     #[inline]
     pub fn push(
@@ -203,3 +213,7 @@ impl<F: Fold> Groups<F> {
             .for_each(|slot| self.folds[slot] = F::default());
     }
 }
+
+encoded!(Group { label, rows, shown, is_dirty, touched });
+saved!(Book { groups, closing, is_total } but { dirty, aging, is_transient });
+saved!([F: Fold] Groups<F> { book, folds } but {});

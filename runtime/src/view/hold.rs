@@ -3,6 +3,7 @@
 use super::{EmitRow, Sign};
 use crate::Context;
 use crate::row::sort_key;
+use crate::saved::encoded;
 use crate::state::{Bag, Item};
 use crate::time::Progress;
 use crate::value::Micros;
@@ -32,3 +33,5 @@ impl Hold {
         }
     }
 }
+
+encoded!(Hold { 0 });

@@ -1,6 +1,7 @@
 //! The join whose result is revised when either side changes.
 
 use super::{Aging, EmitParts, Sign};
+use crate::saved::{Saved, saved};
 use crate::state::{Bag, Item, KeyMap, Tally};
 use crate::stream::Side;
 use crate::value::Micros;
@@ -163,5 +164,17 @@ impl Join {
             .iter_mut()
             .filter(|side| side.by_key.len() > 0)
             .for_each(|side| side.by_key.clear());
+    }
+}
+
+saved!(Rows { by_key } but { aging });
+
+impl Saved for Join {
+    fn save(&self, out: &mut Vec<u8>) {
+        self.sides.iter().for_each(|side| side.save(out));
+    }
+
+    fn restore(&mut self, input: &mut &[u8]) {
+        self.sides.iter_mut().for_each(|side| side.restore(input));
     }
 }

@@ -6,6 +6,7 @@ use jiff::tz::TimeZone;
 
 use super::join::Rows;
 use super::{EmitParts, Probe, Sign};
+use crate::saved::saved;
 use crate::state::{Item, KeyMap};
 use crate::value::Datum;
 
@@ -124,3 +125,5 @@ impl Lookup {
         (self.misses > 0).then(|| format!("{} {events} found no row in `{table}`", self.misses))
     }
 }
+
+saved!(Lookup { table, paired } but { misses, named });

@@ -10,6 +10,7 @@ use super::{Aging, EmitParts, Sign};
 use crate::Context;
 use crate::fold::Fold;
 use crate::row::{Bytes, Pack, pack, unpack};
+use crate::saved::{Encode, encoded, saved};
 use crate::state::KeyMap;
 use crate::value::Micros;
 
@@ -260,3 +261,20 @@ impl Partitions {
         }
     }
 }
+
+encoded!(Row { packed, shown });
+
+/// The cursor only saves work, and is made again when it is needed.
+impl Encode for Partition {
+    fn encode(&self, out: &mut Vec<u8>) {
+        self.rows.encode(out);
+        self.touched.encode(out);
+    }
+
+    fn decode(input: &mut &[u8]) -> Self {
+        let (rows, touched) = Encode::decode(input);
+        Self { rows, touched, ..Self::default() }
+    }
+}
+
+saved!(Partitions { partitions } but { edges, new_fold, dirty, pending, is_transient, aging });

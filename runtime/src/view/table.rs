@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use super::{Aging, EmitRow, Sign};
 use crate::Context;
 use crate::pipeline::Change;
+use crate::saved::saved;
 use crate::state::KeyMap;
 use crate::value::Micros;
 
@@ -110,3 +111,6 @@ impl Store {
         }
     }
 }
+
+saved!(Table { rows, serial } but { writes });
+saved!(Store { rows } but { aging });

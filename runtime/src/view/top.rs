@@ -1,6 +1,7 @@
 //! The first rows of each partition in some order: top-N, deduplication and `ORDER BY`.
 
 use super::{Aging, EmitRow, Sign};
+use crate::saved::{encoded, saved};
 use crate::state::{Bag, Item, KeyMap};
 use crate::value::Micros;
 
@@ -147,3 +148,6 @@ impl Top {
         }
     }
 }
+
+encoded!(Partition { rows, shown, is_dirty, touched });
+saved!(Top { partitions } but { limit, dirty, is_append_only, is_transient, aging });

@@ -163,6 +163,8 @@ impl Results for Outputs {
         }
     }
 
+    fn announce(&mut self, _: usize, _: u64, _: &crate::stream::Transition<'_>) {}
+
     fn end_query(&mut self, output: usize) {
         if let Some(table) = self.tables[output].as_mut().map(std::mem::take) {
             table.write(self.declared[output].columns, &mut self.destinations[0].sink.buffer);

@@ -1,9 +1,11 @@
 //! `CREATE ALERT`: a state machine for each key, on the key's own clock.
 
+mod resume;
+
 use std::collections::BTreeSet;
 
 use crate::Context;
-use crate::row::Pack;
+use crate::row::{Bytes, Pack};
 use crate::state::KeyMap;
 use crate::time::{DAY, PAUSE, Progress, is_ahead_of_host};
 use crate::value::{Micros, Text};
@@ -41,6 +43,8 @@ pub struct Transition<'a> {
     pub at: Micros,
     /// When the episode's condition began, or the last event before its silence.
     pub since: Option<Micros>,
+    /// The key.
+    pub key: &'a [u8],
     /// The key's latest event.
     pub row: &'a [u8],
 }
@@ -49,11 +53,14 @@ type Emit<'e> = dyn FnMut(Transition<'_>) + 'e;
 
 #[derive(Default)]
 struct Key {
+    name: Bytes,
     row: Vec<u8>,
     /// The key's clock, the live time at which it last moved, and the stream's clock then.
     clock: Option<Micros>,
     moved_at: Micros,
     stream_clock: Micros,
+    /// How long the source had been stalled in all at its last event.
+    stalled: Micros,
     /// The time of the last event, if that was behind the clock.
     behind: Option<Micros>,
     has_reported: bool,
@@ -73,10 +80,21 @@ impl Key {
         self.flips_at.into_iter().chain(self.reminds_at).min()
     }
 
+    /// The live time at which its next timer fires if no event comes.
+    fn next_look(&self) -> Option<Micros> {
+        Some(self.moved_at.saturating_add(self.due()?.saturating_sub(self.clock?).max(PAUSE)))
+    }
+
     fn emit(&mut self, state: &'static str, at: Micros, emit: &mut Emit<'_>) {
         let at = self.emitted_at.map_or(at, |last| last.max(at));
         self.emitted_at = Some(at);
-        emit(Transition { state: Text::new(state), at, since: self.since, row: &self.row });
+        emit(Transition {
+            state: Text::new(state),
+            at,
+            since: self.since,
+            key: &self.name,
+            row: &self.row,
+        });
     }
 
     fn flip(&mut self, rule: &AlertRule, at: Micros, emit: &mut Emit<'_>) {
@@ -194,12 +212,17 @@ impl Alert {
         emit: &mut Emit<'_>,
     ) {
         self.start_clocks(progress, cx);
-        let Some(slot) =
-            (if self.rule.watches_table { self.keys.find(key) } else { Some(self.keys.slot(key)) })
+        let found = self.keys.find(key);
+        let Some(slot) = found.or_else(|| (!self.rule.watches_table).then(|| self.add(key, cx)))
         else {
             return;
         };
         let key = &mut self.keys[slot];
+        let outage = cx.stalled() - std::mem::replace(&mut key.stalled, cx.stalled());
+        if outage > 0 && self.rule.on_silence && !key.is_raised {
+            // What it sent meanwhile may be lost, so the gap in its times is no silence.
+            key.flips_at = key.flips_at.map(|due| due.saturating_add(outage));
+        }
         let now = key.clock_after(time, progress.is_live, cx);
         key.run_until(&self.rule, now - 1, progress.is_live, emit);
         (key.clock, key.moved_at, key.stream_clock, key.has_reported) =
@@ -222,7 +245,7 @@ impl Alert {
     ) {
         match (sign, self.keys.find(key)) {
             (Sign::Insert, None) => {
-                let slot = self.keys.insert(key);
+                let slot = self.add(key, cx);
                 row.pack(&mut self.keys[slot].row);
                 self.unstarted.push(slot);
                 self.start_clocks(progress, cx);
@@ -236,6 +259,12 @@ impl Alert {
             }
             _ => {}
         }
+    }
+
+    fn add(&mut self, name: &[u8], cx: &Context) -> usize {
+        let slot = self.keys.insert(name);
+        (self.keys[slot].name, self.keys[slot].stalled) = (Bytes::from_slice(name), cx.stalled());
+        slot
     }
 
     fn remove(&mut self, slot: usize) -> Key {
@@ -261,10 +290,7 @@ impl Alert {
 
     fn schedule(&mut self, slot: usize, progress: Progress) {
         let key = &mut self.keys[slot];
-        let Some((due, clock)) = key.due().zip(key.clock).filter(|_| progress.is_live) else {
-            return;
-        };
-        let timer = key.moved_at.saturating_add(due.saturating_sub(clock).max(PAUSE));
+        let Some(timer) = key.next_look().filter(|_| progress.is_live) else { return };
         // A timer that is too early only causes a second look, which is cheaper than moving it for each event.
         if key.timer.is_none_or(|set| timer < set) {
             self.timers.remove(&(key.timer.replace(timer).unwrap_or_default(), slot));
@@ -283,8 +309,9 @@ impl Alert {
 
     fn catch_up(&mut self, progress: Progress, cx: &Context, emit: &mut Emit<'_>) {
         let live = cx.now().live;
+        let runs_on = progress.is_live && !self.has_ended;
         while let Some(&(timer, slot)) =
-            self.timers.first().filter(|(timer, _)| *timer <= live && !self.has_ended)
+            self.timers.first().filter(|(timer, _)| *timer <= live && runs_on)
         {
             self.timers.remove(&(timer, slot));
             let key = &mut self.keys[slot];
