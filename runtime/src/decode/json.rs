@@ -156,7 +156,10 @@ impl Format for JsonFormat {
             let start = if self.place == Place::InLongLine { at } else { token::space(input, at) };
             let line = batch.lines + count_lines(&input[at..start]);
             if start == input.len() {
-                (at, batch.lines) = (start, line);
+                // Indentation waits for its line, because it tells where a broken object ends.
+                let indent = indent_before(&input[at..]);
+                let waits = more != More::Never && indent <= MAX_EVENT_BYTES;
+                (at, batch.lines) = (if waits { start - indent } else { start }, line);
                 break;
             }
             let end;
@@ -264,10 +267,18 @@ fn element_end(input: &[u8], start: usize) -> Option<usize> {
     })
 }
 
+fn is_blank(byte: &&u8) -> bool {
+    matches!(byte, b' ' | b'\t')
+}
+
+/// How many blanks `text` ends with.
+fn indent_before(text: &[u8]) -> usize {
+    text.iter().rev().take_while(is_blank).count()
+}
+
 /// The end of a broken pretty-printed object, going by indentation.
 fn pretty_object_end(input: &[u8], start: usize, mut end: usize) -> Option<usize> {
-    let is_blank = |byte: &&u8| matches!(byte, b' ' | b'\t');
-    let own_indent = input[..start].iter().rev().take_while(is_blank).count();
+    let own_indent = indent_before(&input[..start]);
     loop {
         let indent = input[end + 1..].iter().take_while(is_blank).count();
         let first = end + 1 + indent;
