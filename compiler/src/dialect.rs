@@ -111,6 +111,8 @@ pub struct Windows {
     pub implicit_seconds: Option<i64>,
     /// Whether `ORDER BY`, `LIMIT` and `DISTINCT` do nothing without a window.
     pub batches_only: bool,
+    /// Whether a tumbling or hopping window's first and last rows go by arrival, and not by time.
+    pub by_arrival: bool,
 }
 
 /// What `SlidingWindow(unit, n)` emits.
@@ -186,6 +188,7 @@ pub const DEFAULT: Dialect = Dialect {
         bounds_per_milli: None,
         implicit_seconds: None,
         batches_only: false,
+        by_arrival: false,
     },
     relations: Relations {
         undeclared_are_streams: false,
@@ -274,6 +277,7 @@ const STREAMSQL: Dialect = Dialect {
         ungrouped: Ungrouped::KeysInstead,
         bounds_per_milli: Some(1_000_000),
         implicit_seconds: Some(10),
+        by_arrival: true,
         batches_only: true,
         ..DEFAULT.windows
     },

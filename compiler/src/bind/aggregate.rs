@@ -58,6 +58,20 @@ struct Lowering<'f> {
     span: Span,
 }
 
+/// Makes the aggregates that depend on the order of their rows go by `tie`, and not by arrival.
+pub fn break_ties(aggregates: &mut Folds, tie: &[SortKey]) {
+    for (_, aggregate) in aggregates {
+        aggregate.fold = match aggregate.fold {
+            Fold::First => Fold::FirstBy,
+            Fold::Last => Fold::LastBy,
+            other => other,
+        };
+        if aggregate.fold.takes_order() && aggregate.distinct.is_none() {
+            aggregate.order.extend_from_slice(tie);
+        }
+    }
+}
+
 /// Whether an `OVER` only gives an aggregate its order, as Azure writes it.
 pub fn is_ordered_by_over(name: &str, call: &ast::Call) -> bool {
     let only_orders = call

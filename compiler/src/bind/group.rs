@@ -2,7 +2,7 @@
 
 use rulec_runtime::view::Edge;
 
-use super::aggregate::Folds;
+use super::aggregate::{Folds, break_ties};
 use super::analytic::Stage;
 use super::block::Block;
 use super::relation::{Relation, TimeColumn};
@@ -326,7 +326,8 @@ impl<'a> Binder<'a> {
             return Ok(());
         }
         if self.is_changing(relation) {
-            self.order_by_arrival(relation, &mut aggregates, span);
+            // Where rows can be retracted, "first" and "last" go by their keys.
+            break_ties(&mut aggregates, &self.tie(relation, span));
         }
         let closes = windows.as_ref().filter(|windows| {
             windows.time.is_declared
@@ -355,21 +356,6 @@ impl<'a> Binder<'a> {
             self.relay_time(relation, time);
         }
         Ok(())
-    }
-
-    /// Where rows can be retracted, "first" and "last" go by their keys.
-    fn order_by_arrival(&mut self, relation: &mut Relation, aggregates: &mut Folds, span: Span) {
-        let tie = self.tie(relation, span);
-        for (_, aggregate) in aggregates {
-            aggregate.fold = match aggregate.fold {
-                Fold::First => Fold::FirstBy,
-                Fold::Last => Fold::LastBy,
-                other => other,
-            };
-            if aggregate.fold.takes_order() && aggregate.distinct.is_none() {
-                aggregate.order.extend(tie.clone());
-            }
-        }
     }
 
     /// Holds rows until the watermark has passed them, and gives their time from then on.

@@ -3,6 +3,7 @@
 use rulec_runtime::stream::{Bound, Frame, Late, SegmentRule, SessionRule};
 use rulec_runtime::value::Micros;
 
+use super::aggregate::break_ties;
 use super::block::Block;
 use super::call::check_arity;
 use super::relation::{Firing, FixedWindows, Relation, TimeColumn};
@@ -342,10 +343,16 @@ impl<'a> Binder<'a> {
         relation: &mut Relation,
         windows: &FixedWindows,
         partition: Vec<Expr>,
-        summary: Summary,
+        mut summary: Summary,
         span: Span,
     ) -> Result<TimeColumn> {
-        let FixedWindows { start, end, size, holds_end, .. } = *windows;
+        let FixedWindows { start, end, size, holds_end, ref time, .. } = *windows;
+        // These windows fold rows as they arrive, where the others first put them in order.
+        if let Summary::Aggregates(aggregates) = &mut summary
+            && !(time.in_order || time.by_arrival || self.dialect.windows.by_arrival)
+        {
+            break_ties(aggregates, &[SortKey::ascending(self.plan.read(time.timing.time))]);
+        }
         let kind = WindowKind::Fixed {
             start: self.plan.read(start),
             end: self.plan.read(end),
