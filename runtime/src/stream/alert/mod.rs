@@ -61,8 +61,8 @@ struct Key {
     stream_clock: Micros,
     /// How long the source had been stalled in all at its last event.
     stalled: Micros,
-    /// The time of the last event, if that was behind the clock.
-    behind: Option<Micros>,
+    /// The time of the last event, if that was behind the clock, and the time that it counted as.
+    behind: Option<(Micros, Micros)>,
     has_reported: bool,
     is_raised: bool,
     since: Option<Micros>,
@@ -129,26 +129,36 @@ impl Key {
         {
             *time = time.saturating_add(to - from);
         }
-        self.clock = Some(to);
     }
 
-    /// The key's clock after an event dated `time`.
-    fn clock_after(&mut self, time: Micros, is_live: bool, cx: &Context) -> Micros {
-        let clock = self.clock.unwrap_or(time);
-        let is_set = clock.abs_diff(time) > LONGEST_GAP.unsigned_abs()
-            || is_ahead_of_host(time, DAY, cx) != is_ahead_of_host(clock, DAY, cx)
-            // Until it reports, a watched key goes by the host's clock.
-            || is_live && !self.has_reported;
-        match self.behind.take() {
-            _ if is_set => self.set_clock(clock, time),
-            _ if time >= clock => {}
-            // One old event is a straggler. Two in a row, moving on, are a clock that was set back.
-            Some(behind) if behind < time && clock - time > JITTER => self.set_clock(clock, behind),
-            _ => {
-                self.behind = Some(time);
-                return clock;
+    /// What the clock says now. Live, it has run on since it last moved.
+    fn now(&self, is_live: bool, cx: &Context) -> Option<Micros> {
+        let elapsed = cx.now().live - self.moved_at;
+        Some(self.clock?.saturating_add(if is_live && elapsed >= PAUSE { elapsed } else { 0 }))
+    }
+
+    /// Moves the clock for an event dated `time`, and gives the time that the event counts as.
+    fn observe(&mut self, time: Micros, is_live: bool, cx: &Context) -> Micros {
+        if let Some((clock, now)) = self.clock.zip(self.now(is_live, cx)) {
+            let is_set = clock.abs_diff(time) > LONGEST_GAP.unsigned_abs()
+                || is_ahead_of_host(time, DAY, cx) != is_ahead_of_host(clock, DAY, cx)
+                // Until it reports, a watched key goes by the host's clock.
+                || is_live && !self.has_reported;
+            match self.behind.take() {
+                _ if is_set => self.set_clock(now, time),
+                _ if time > clock => {}
+                // One old event is a straggler. Two in a row, moving on, are a clock that was set back.
+                Some((behind, then)) if behind < time && clock - time > JITTER => {
+                    self.set_clock(then, behind)
+                }
+                // The clock runs on undisturbed, or a device whose own is stuck would never alert.
+                _ => {
+                    self.behind = Some((time, now));
+                    return now;
+                }
             }
         }
+        (self.clock, self.moved_at) = (Some(time), cx.now().live);
         time
     }
 
@@ -223,10 +233,9 @@ impl Alert {
             // What it sent meanwhile may be lost, so the gap in its times is no silence.
             key.flips_at = key.flips_at.map(|due| due.saturating_add(outage));
         }
-        let now = key.clock_after(time, progress.is_live, cx);
+        let now = key.observe(time, progress.is_live, cx);
         key.run_until(&self.rule, now - 1, progress.is_live, emit);
-        (key.clock, key.moved_at, key.stream_clock, key.has_reported) =
-            (Some(now), cx.now().live, progress.latest, true);
+        (key.stream_clock, key.has_reported) = (progress.latest, true);
         key.row.clear();
         row.pack(&mut key.row);
         key.take(&self.rule, now, conditions, emit);
@@ -252,9 +261,8 @@ impl Alert {
             }
             (Sign::Delete, Some(slot)) => {
                 let mut key = self.remove(slot);
-                if let Some(clock) = key.clock.filter(|_| key.is_raised) {
-                    let elapsed = if progress.is_live { cx.now().live - key.moved_at } else { 0 };
-                    key.flip(&self.rule, clock + elapsed, emit);
+                if let Some(now) = key.now(progress.is_live, cx).filter(|_| key.is_raised) {
+                    key.flip(&self.rule, now, emit);
                 }
             }
             _ => {}
