@@ -26,11 +26,34 @@ struct Lane {
     moved_at: Micros,
     /// By key, the event time that the clock had reached when the grace period began.
     passed: Option<Micros>,
+    /// By key, whether the last event was a leap into the future that the clock did not follow.
+    has_doubt: bool,
 }
 
 impl Default for Lane {
     fn default() -> Self {
-        Self { due: None, timer: None, latest: Micros::MIN, moved_at: 0, passed: None }
+        Self {
+            due: None,
+            timer: None,
+            latest: Micros::MIN,
+            moved_at: 0,
+            passed: None,
+            has_doubt: false,
+        }
+    }
+}
+
+impl Lane {
+    /// Whether a key's clock follows an event. One date in the future is a glitch, which must not
+    /// make the device's later events late. Two in a row are a clock that was set.
+    #[inline]
+    fn follows(&mut self, time: Micros, cx: &Context) -> bool {
+        let expected = self.latest.saturating_add(cx.now().live - self.moved_at);
+        self.has_doubt = !self.has_doubt
+            && self.latest != Micros::MIN
+            && time > expected.saturating_add(GRACE)
+            && is_ahead_of_host(time, GRACE, cx);
+        time > self.latest && !self.has_doubt
     }
 }
 
@@ -79,7 +102,7 @@ impl Schedule {
     pub(crate) fn touch(&mut self, key: &[u8], time: Micros, cx: &Context) -> usize {
         let slot = self.lanes.slot(key);
         let lane = &mut self.lanes[slot];
-        if time > lane.latest || !self.by_key {
+        if !self.by_key || lane.follows(time, cx) {
             (lane.latest, lane.moved_at) = (time.max(lane.latest), cx.now().live);
         }
         slot
