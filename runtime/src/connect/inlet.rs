@@ -14,7 +14,7 @@ pub type Marks = BTreeMap<u32, u64>;
 pub enum Link {
     /// Not connected, for this reason.
     Down(String),
-    /// Connected, but a backlog may be on its way, or the other side is slow to answer.
+    /// Connecting, or connected but a backlog may be on its way, or the other side is slow to answer.
     Behind,
     /// Connected and caught up. Only this time counts as silence.
     Up,
@@ -46,7 +46,7 @@ impl Inlet {
         marks: Marks,
         take: impl Fn(Arrival) -> bool + Send + Sync + 'static,
     ) -> Self {
-        let link = Arc::new(Mutex::new(Link::Down("not connected yet".into())));
+        let link = Arc::new(Mutex::new(Link::Behind));
         Self { empty, marks, link, take: Arc::new(take) }
     }
 

@@ -18,7 +18,8 @@ pub struct Message<'a> {
     pub headers: &'a [(&'a str, &'a [u8])],
 }
 
-/// Messages of one input. Each is a line, followed by a line of its metadata if any is included.
+/// Messages of one input. Each is a line, followed if any metadata is included by a line of
+/// that, which starts with a space.
 #[derive(Clone, Debug, Default)]
 pub struct Messages {
     included: &'static [(&'static str, Metadata)],
@@ -46,24 +47,19 @@ impl Messages {
         &self.lines
     }
 
-    /// Whether every second line is metadata.
-    pub fn has_metadata(&self) -> bool {
-        !self.included.is_empty()
-    }
-
     /// Adds a message.
     #[inline]
     pub fn push(&mut self, message: &Message<'_>) {
-        if self.has_metadata() {
-            self.push_with_metadata(message);
-        } else {
+        if self.included.is_empty() {
             self.push_line(message.payload);
+        } else {
+            self.push_with_metadata(message);
         }
     }
 
     #[inline]
     fn push_line(&mut self, json: &[u8]) {
-        let start = self.lines.len();
+        let (start, json) = (self.lines.len(), json.trim_ascii_start());
         self.lines.extend_from_slice(json);
         // To JSON a tab is the same as a line end: white space, and not allowed in a string.
         if memchr::memchr(b'\n', json).is_some() {
@@ -103,6 +99,7 @@ impl Messages {
         }
         line.pop();
         line.push(b'}');
+        self.lines.push(b' ');
         self.push_line(&line);
     }
 }

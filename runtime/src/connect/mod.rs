@@ -19,6 +19,7 @@ mod settings;
 use std::time::Duration;
 
 pub use backoff::Backoff;
+pub(crate) use inlet::apply;
 pub use inlet::{Arrival, Inlet, Link, Marks};
 pub use message::{Message, Messages};
 pub use settings::Settings;

@@ -50,6 +50,11 @@ impl Settings {
         Ok(Self { kind: connector.kind, name, identity: String::new(), options, secrets })
     }
 
+    /// The same with an identity.
+    pub fn with_identity(self, identity: String) -> Self {
+        Self { identity, ..self }
+    }
+
     /// An option's value.
     pub fn get(&self, option: &str) -> Option<&str> {
         self.all().find(|(name, _)| *name == option).map(|(_, value)| value)

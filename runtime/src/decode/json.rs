@@ -31,6 +31,8 @@ pub struct JsonFormat {
     scanner: Scanner,
     shapes: Shapes,
     place: Place,
+    /// Whether each line is a whole input, so that no mistake in one can reach the next.
+    is_line_by_line: bool,
 }
 
 /// What the text at some offset turned out to be, up to the offset given.
@@ -45,7 +47,31 @@ enum Step {
 impl JsonFormat {
     /// A format that looks for `fields`.
     pub fn new(fields: &[Field]) -> Self {
-        Self { scanner: Scanner::new(fields), shapes: Shapes::new(fields.len()), place: Place::Top }
+        Self {
+            scanner: Scanner::new(fields),
+            shapes: Shapes::new(fields.len()),
+            place: Place::Top,
+            is_line_by_line: false,
+        }
+    }
+
+    /// The same, for input in which each line stands alone.
+    pub fn line_by_line(self) -> Self {
+        Self { is_line_by_line: true, ..self }
+    }
+
+    /// Ends an input at an offset. An array that is open there is a mistake.
+    fn close(&mut self, batch: &mut Batch, at: usize) {
+        if matches!(
+            std::mem::replace(&mut self.place, Place::Top),
+            Place::BeforeElement | Place::AfterElement
+        ) {
+            batch.malformed.push(Malformed {
+                bytes: at..at,
+                line: batch.lines,
+                message: UNCLOSED_ARRAY.into(),
+            });
+        }
     }
 
     /// Reads what starts at `start`, which is not white space.
@@ -148,7 +174,7 @@ impl JsonFormat {
 impl Format for JsonFormat {
     fn decode(&mut self, batch: &mut Batch, more: More) -> Result<usize, String> {
         self.shapes.begin_batch();
-        let mut at = 0;
+        let (mut at, mut limit) = (0, if self.is_line_by_line { 0 } else { batch.filled });
         while at < batch.filled {
             let between_events = matches!(self.place, Place::Top | Place::AfterBrokenArray);
             let outline = between_events.then(|| self.shapes.match_lines(batch, &mut at)).flatten();
@@ -162,6 +188,14 @@ impl Format for JsonFormat {
                 (at, batch.lines) = (if waits { start - indent } else { start }, line);
                 break;
             }
+            if self.is_line_by_line && start >= limit {
+                limit = line_end(input, start).map_or(input.len(), |end| end + 1);
+                if self.place != Place::Top {
+                    self.close(batch, at);
+                    continue;
+                }
+            }
+            let input = &batch.bytes[..limit];
             let end;
             (end, self.place) = match self.step(input, start, more) {
                 Step::Wait if start - at > MAX_EVENT_BYTES => (start, self.place),
@@ -196,17 +230,8 @@ impl Format for JsonFormat {
             at = if self.place == Place::InLongLine { end } else { past_line_end(input, end) };
             batch.lines = line + count_lines(&input[start..end]) + u32::from(at > end);
         }
-        if more == More::Never
-            && matches!(
-                std::mem::replace(&mut self.place, Place::Top),
-                Place::BeforeElement | Place::AfterElement
-            )
-        {
-            batch.malformed.push(Malformed {
-                bytes: at..at,
-                line: batch.lines,
-                message: UNCLOSED_ARRAY.into(),
-            });
+        if more == More::Never {
+            self.close(batch, at);
         }
         Ok(at)
     }

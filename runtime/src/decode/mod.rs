@@ -8,6 +8,8 @@ mod column;
 #[cfg(feature = "shell")]
 mod csv;
 mod json;
+#[cfg(feature = "shell")]
+mod messages;
 mod nested;
 mod number;
 mod scanner;
@@ -19,6 +21,8 @@ pub use column::{Column, Epoch};
 #[cfg(feature = "shell")]
 pub use csv::CsvFormat;
 pub use json::JsonFormat;
+#[cfg(feature = "shell")]
+pub use messages::MessageFormat;
 pub use nested::{Elements, Members, is_json, parse};
 pub(crate) use number::number;
 pub use token::is_number;

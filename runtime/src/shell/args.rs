@@ -13,7 +13,7 @@ const FORMATS: [&str; 4] = ["jsonl", "json", "csv", "tsv"];
 /// The path that stands for standard input or output.
 pub(super) const STANDARD_STREAM: &str = "-";
 
-/// The run flags. Each takes a value, and its id is its long name.
+/// The run flags. Each one's id is its long name.
 pub fn run_args() -> Vec<Arg> {
     let flag = |name: &'static str, help: &'static str| Arg::new(name).long(name).help(help);
     let path = |name, help| {
@@ -29,6 +29,19 @@ pub fn run_args() -> Vec<Arg> {
         format("output-format", "The format of every output, whatever its extension"),
         path("rejects", "Write each rejected event, with its reason, to this file")
             .value_name("PATH"),
+        path(
+            "state",
+            "Keep state in this folder [default with a connector: systemd's, or RULES.state]",
+        )
+        .value_name("DIR"),
+        flag("check-state", "List what these rules would keep of the state, and change nothing")
+            .action(ArgAction::SetTrue),
+        flag("deliver", "Use the real sinks and state although --input replaces a source")
+            .action(ArgAction::SetTrue),
+        flag("backlog-limit", "Stall the input when this much waits for one sink")
+            .value_name("MIB")
+            .value_parser(value_parser!(u32).range(1..))
+            .default_value("1024"),
     ]
 }
 
@@ -70,6 +83,11 @@ pub(super) struct Args {
     pub input_format: Option<FileFormat>,
     pub output_format: Option<FileFormat>,
     pub rejects: Option<PathBuf>,
+    pub state: Option<PathBuf>,
+    pub check_state: bool,
+    pub deliver: bool,
+    /// In bytes.
+    pub backlog_limit: usize,
 }
 
 impl Args {
@@ -87,6 +105,12 @@ impl Args {
             input_format: format("input-format"),
             output_format: format("output-format"),
             rejects: matches.get_one::<OsString>("rejects").map(PathBuf::from),
+            state: matches.get_one::<OsString>("state").map(PathBuf::from),
+            check_state: matches.get_flag("check-state"),
+            deliver: matches.get_flag("deliver"),
+            backlog_limit: matches
+                .get_one::<u32>("backlog-limit")
+                .map_or(0, |mib| (*mib as usize).saturating_mul(1 << 20)),
         })
     }
 }

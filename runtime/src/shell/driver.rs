@@ -1,29 +1,27 @@
-//! The event loop: tables, then files merged by event time, then live inputs.
+//! The course of a run: recovery, tables, files, live inputs, and the end.
 
-use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
 use super::Stop;
 use super::feed::Feed;
-use super::live::{self, Delivery};
+use super::follow::{Live, TICK};
+use super::links::is_health;
+use super::live;
 use super::output::{Outputs, Remark};
 use super::report::{Reject, Report, count};
+use super::service::Service;
 use super::sink::Sink;
 use super::sources::{Reader, Source, is_live};
 use super::stopwatch::Stopwatch;
 use crate::Context;
-use crate::decode::More;
 use crate::pipeline::{InputKind, Manifest, Paused, Pipeline};
 use crate::value::Micros;
 
-/// How often a quiet pipeline is told the time.
-const TICK: Duration = Duration::from_millis(50);
-/// How often a replay flushes its results and shows its progress.
-const REFRESH: Duration = Duration::from_millis(200);
-/// A shorter replay shows no progress.
-const LONG_REPLAY: Duration = Duration::from_secs(1);
-/// How long after a live input's first event its missing fields are reported.
-const FIELD_PATIENCE: Duration = Duration::from_secs(3);
+/// How many blocks of a pipe may wait, and how many deliveries of connectors, which are often small.
+const QUEUED_BLOCKS: usize = 4;
+const QUEUED_MESSAGES: usize = 64;
+/// How long a run that is told to stop waits for its sinks.
+const LAST_DELIVERIES: Duration = Duration::from_secs(2);
 /// The reason under which a row that its CSV has no columns for is rejected.
 const CUT_ROW: &str = "output";
 
@@ -35,175 +33,176 @@ pub(super) struct Driver<'a> {
     pub stopwatch: Stopwatch,
     pub stdin: Option<Reader>,
     pub is_terminal: bool,
-}
-
-/// A file that is being merged.
-struct Replay {
-    feed: Feed,
-    /// Where it stopped in its batch. With none, its next time is unknown.
-    paused: Option<Paused>,
-}
-
-/// How far a replay has come.
-struct Progress {
-    /// The size of all its files, unless one is compressed.
-    size: Option<u64>,
-    bytes: u64,
-    events: u64,
-    started: Duration,
-    refreshed: Duration,
+    /// There is one if the run keeps state.
+    pub service: Option<Service>,
 }
 
 impl Driver<'_> {
-    /// Runs the pipeline over its sources, and completes the outputs whatever happens.
-    pub fn run(mut self, manifest: &Manifest, sources: Vec<Vec<Source>>) -> Result<(), Stop> {
-        let result = self.read_all(manifest, sources);
+    /// Runs the pipeline over its files and the `connected` inputs, and completes the outputs whatever happens.
+    pub fn run(
+        mut self,
+        manifest: &Manifest,
+        sources: Vec<Vec<Source>>,
+        connected: &[usize],
+    ) -> Result<(), Stop> {
+        let live: Vec<_> = (0..sources.len())
+            .map(|index| is_live(&sources[index]) || connected.contains(&index))
+            .collect();
+        self.start(manifest, &live)?;
+        let result = self.read_all(manifest, sources, connected).and_then(|()| self.deliver_all());
+        if result == Err(Stop::Signalled) {
+            let deadline = self.stopwatch.elapsed() + LAST_DELIVERIES;
+            while self.undelivered() > 0
+                && self.stopwatch.elapsed() < deadline
+                && self.rest() == Err(Stop::Signalled)
+            {}
+        }
+        let saved = self.checkpoint();
+        if self.undelivered() > 0 {
+            self.report.note(&format!(
+                "the next run will deliver {}",
+                count(self.undelivered() as u64, "row")
+            ));
+        }
         self.out.close();
-        let flushed = self.flush();
         // A failure matters more than a closed pipe.
-        result.err().max(flushed.err()).map_or(Ok(()), Err)
+        [result, saved, self.flush()].into_iter().filter_map(Result::err).max().map_or(Ok(()), Err)
     }
 
-    fn read_all(&mut self, manifest: &Manifest, sources: Vec<Vec<Source>>) -> Result<(), Stop> {
-        let live: Vec<_> = sources.iter().map(|sources| is_live(sources)).collect();
-        self.begin();
-        self.pipeline.start(&live, &self.cx, &mut self.out);
+    fn start(&mut self, manifest: &Manifest, live: &[bool]) -> Result<(), Stop> {
+        if let Some(mut service) = self.service.take() {
+            self.recover(&mut service, manifest, live)?;
+            self.service = Some(service);
+        } else {
+            self.begin();
+            self.pipeline.start(live, &self.cx, &mut self.out);
+        }
+        Ok(())
+    }
+
+    fn read_all(
+        &mut self,
+        manifest: &Manifest,
+        sources: Vec<Vec<Source>>,
+        connected: &[usize],
+    ) -> Result<(), Stop> {
         self.collect(None)?;
+        let mut live =
+            Live::new(if connected.is_empty() { QUEUED_BLOCKS } else { QUEUED_MESSAGES });
         let (mut files, mut pipes) = (Vec::new(), Vec::new());
         for (index, (input, sources)) in manifest.inputs.iter().zip(sources).enumerate() {
+            if connected.contains(&index) {
+                live.add(Feed::of_messages(index, input));
+                continue;
+            }
             let feed = Feed::new(index, input, sources);
-            match (input.kind, live[index]) {
+            match (input.kind, is_live(&feed.sources)) {
                 (InputKind::Stream, true) => pipes.push(feed),
                 (InputKind::Stream, false) => files.push(feed),
-                (_, true) => self.follow(vec![feed])?,
+                (_, true) => self.follow(vec![feed], Vec::new(), &mut live)?,
                 (_, false) => self.replay(vec![feed])?,
             }
         }
+        self.connect(manifest, &mut live)?;
+        // Tables and health alone keep a run going only if it has no other stream.
+        let is_stream = |index: &usize| {
+            manifest.inputs[*index].kind == InputKind::Stream
+                && !is_health(&manifest.inputs[*index])
+        };
+        let has_streams = (0..manifest.inputs.len()).any(|index| is_stream(&index));
+        let lasting =
+            connected.iter().copied().filter(|index| is_stream(index) || !has_streams).collect();
         self.replay(files)?;
-        self.follow(pipes)?;
+        self.follow(pipes, lasting, &mut live)?;
         self.begin();
         self.pipeline.finish(&self.cx, &mut self.out);
         self.collect(None)
     }
 
-    /// Reads files to their ends, always from the one whose next event is earliest.
-    fn replay(&mut self, feeds: Vec<Feed>) -> Result<(), Stop> {
-        let sources = feeds.iter().flat_map(|feed| &feed.sources);
-        let size = sources.map(|source| source.size.filter(|_| !source.is_compressed())).sum();
+    /// Starts the sources, and lets those of tables catch up.
+    fn connect(&mut self, manifest: &Manifest, live: &mut Live) -> Result<(), Stop> {
+        self.checkpoint_or_warn()?;
+        let Some(service) = &mut self.service else { return Ok(()) };
+        service.connect_sources(manifest, &live.sender).map_err(Stop::Failed)?;
         let started = self.stopwatch.elapsed();
-        let mut progress = Progress { size, bytes: 0, events: 0, started, refreshed: started };
-        let mut open: Vec<_> =
-            feeds.into_iter().map(|feed| Replay { feed, paused: None }).collect();
-        let next_time = |replay: &Replay| replay.paused.map(|paused| paused.time);
-        while let Some(first) = (0..open.len()).min_by_key(|index| next_time(&open[*index])) {
-            let others = open.iter().enumerate().filter(|(index, _)| *index != first);
-            let until = others.map(|(_, other)| next_time(other).unwrap_or(Micros::MIN)).min();
-            self.replay_until(&mut open[first], until.unwrap_or(Micros::MAX), &mut progress)?;
-            if open[first].paused.is_none() {
-                self.end(&mut open.remove(first).feed)?;
-            }
-        }
-        let took = self.stopwatch.elapsed() - started;
-        if self.is_terminal && took >= LONG_REPLAY {
-            self.report.write("");
-            self.flush()?;
-            let events = count(progress.events, "event");
-            self.report.write(&format!("read {events} in {:.1} s\n", took.as_secs_f64()));
+        while self.service.as_ref().is_some_and(|service| {
+            !service.release_streams(self.stopwatch.elapsed() - started, self.report)
+        }) {
+            self.turn(live)?;
         }
         Ok(())
     }
 
-    /// Reads on until the file pauses or ends. It keeps its turn from one batch to the next, so
-    /// the order of ties does not depend on where batches end.
-    fn replay_until(
+    /// Reads live inputs until these pipes, and the `awaited` inputs, have ended.
+    fn follow(
         &mut self,
-        replay: &mut Replay,
-        until: Micros,
-        progress: &mut Progress,
+        pipes: Vec<Feed>,
+        mut awaited: Vec<usize>,
+        live: &mut Live,
     ) -> Result<(), Stop> {
-        let Replay { feed, paused } = replay;
-        if let Some(Paused { record, .. }) = *paused {
-            *paused = self.process(feed, record, until)?;
+        for pipe in pipes {
+            live::spawn(&pipe, &mut self.stdin, live.sender.clone())?;
+            awaited.push(pipe.index);
+            live.add(pipe);
         }
-        while paused.is_none() && !feed.has_ended() {
-            let bytes_before = feed.bytes;
-            feed.read(&mut self.stdin)?;
-            progress.bytes += feed.bytes - bytes_before;
-            progress.events += feed.batch.records.len() as u64;
-            self.begin();
-            *paused = self.process(feed, 0, until)?;
-            self.refresh(progress)?;
+        while awaited.iter().any(|&input| live.is_open(input)) {
+            self.turn(live)?;
         }
         Ok(())
     }
 
-    fn refresh(&mut self, progress: &mut Progress) -> Result<(), Stop> {
-        let now = self.stopwatch.elapsed();
-        if now < progress.refreshed + REFRESH {
-            return Ok(());
-        }
-        progress.refreshed = now;
-        // The results may go to the same terminal, so the last progress line is erased first.
-        self.report.write("");
+    fn undelivered(&self) -> usize {
+        self.service.as_ref().map_or(0, Service::undelivered)
+    }
+
+    fn deliver_all(&mut self) -> Result<(), Stop> {
         self.flush()?;
-        if self.is_terminal && now >= progress.started + LONG_REPLAY {
-            let percent = progress.size.and_then(|size| (100 * progress.bytes).checked_div(size));
-            let share =
-                percent.map(|percent| format!(", {}%", percent.min(100))).unwrap_or_default();
-            self.report.progress(&format!("{}{share}", count(progress.events, "event")));
+        while self.undelivered() > 0 {
+            self.rest()?;
         }
         Ok(())
     }
 
-    /// Reads live inputs as they deliver, until all have ended.
-    fn follow(&mut self, mut feeds: Vec<Feed>) -> Result<(), Stop> {
-        let deliveries = live::spawn(&feeds, &mut self.stdin)?;
-        let mut first_events = vec![None; feeds.len()];
-        let mut next = None;
-        while !feeds.iter().all(Feed::has_ended) {
-            self.flush()?;
-            let wait = || deliveries.recv_timeout(TICK);
-            let delivery = next.take().map_or_else(|| self.stopwatch.waiting(wait), Ok);
-            self.begin();
-            match delivery {
-                Ok(Delivery { feed: index, bytes }) => {
-                    let feed = &mut feeds[index];
-                    let bytes = bytes.map_err(|error| feed.failure(&error))?;
-                    next = deliveries.try_recv().ok();
-                    let more = match &next {
-                        _ if bytes.is_empty() => More::Never,
-                        Some(next) if next.feed == index && next.bytes.is_ok() => More::Soon,
-                        _ => More::Later,
-                    };
-                    feed.receive(&bytes, more)?;
-                    self.process(feed, 0, Micros::MAX)?;
-                    if feed.has_ended() {
-                        self.end(feed)?;
-                    }
-                }
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => {
-                    return Err(Stop::Failed("the thread that reads the input has stopped".into()));
-                }
-            }
-            self.pipeline.tick(&self.cx, &mut self.out);
-            self.collect(None)?;
-            let now = self.stopwatch.elapsed();
-            for (feed, first_event) in feeds.iter_mut().zip(&mut first_events) {
-                if feed.events > 0 && now >= *first_event.get_or_insert(now) + FIELD_PATIENCE {
-                    feed.report_unseen(self.report);
-                }
-            }
-        }
-        Ok(())
+    /// Waits a moment for the sinks or the disk.
+    pub(super) fn rest(&mut self) -> Result<(), Stop> {
+        std::thread::sleep(TICK);
+        self.stopwatch.now();
+        self.report.now = self.stopwatch.elapsed();
+        self.flush()?;
+        self.check_signal()
     }
 
-    fn begin(&mut self) {
-        self.cx.begin(self.stopwatch.now());
+    pub(super) fn check_signal(&self) -> Result<(), Stop> {
+        if self.service.as_ref().is_some_and(Service::must_stop) {
+            Err(Stop::Signalled)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn checkpoint(&mut self) -> Result<(), Stop> {
+        let Some(service) = &mut self.service else { return Ok(()) };
+        service.commit(&mut self.out, self.report);
+        service.checkpoint(self.pipeline, &self.out, self.report).map_err(Stop::Failed)
+    }
+
+    /// Saves what the log does not have: statements, files, and the end of an input.
+    fn checkpoint_or_warn(&mut self) -> Result<(), Stop> {
+        if let Err(Stop::Failed(why)) = self.checkpoint() {
+            self.report.warn(&why);
+        }
+        self.check_writes()
+    }
+
+    pub(super) fn begin(&mut self) {
+        match &mut self.service {
+            Some(service) => service.begin(self.stopwatch.now(), &mut self.cx),
+            None => self.cx.begin(self.stopwatch.now()),
+        }
         self.report.now = self.stopwatch.elapsed();
     }
 
-    fn process(
+    pub(super) fn process(
         &mut self,
         feed: &mut Feed,
         from: usize,
@@ -217,14 +216,15 @@ impl Driver<'_> {
         collected.map(|()| paused)
     }
 
-    fn end(&mut self, feed: &mut Feed) -> Result<(), Stop> {
+    pub(super) fn end(&mut self, feed: &mut Feed) -> Result<(), Stop> {
         self.pipeline.end(feed.index, &self.cx, &mut self.out);
         feed.report_unseen(self.report);
-        self.collect(None)
+        self.collect(None)?;
+        if feed.sources.is_empty() { Ok(()) } else { self.checkpoint_or_warn() }
     }
 
     /// Reports what the last call of the pipeline met, in the batch of `feed` if it read one.
-    fn collect(&mut self, mut feed: Option<&mut Feed>) -> Result<(), Stop> {
+    pub(super) fn collect(&mut self, mut feed: Option<&mut Feed>) -> Result<(), Stop> {
         for problem in self.cx.take_problems() {
             let (reason, message) = (problem.reason.name(), &problem.message);
             match &mut feed {
@@ -248,9 +248,13 @@ impl Driver<'_> {
         self.check_writes()
     }
 
-    fn flush(&mut self) -> Result<(), Stop> {
+    pub(super) fn flush(&mut self) -> Result<(), Stop> {
         self.out.flush();
-        self.report.rejects_file.iter_mut().for_each(Sink::flush);
+        self.report.flush();
+        if let Some(service) = &mut self.service {
+            service.commit(&mut self.out, self.report);
+            service.checkpoint_if_due(self.pipeline, &self.out, self.report);
+        }
         self.check_writes()
     }
 

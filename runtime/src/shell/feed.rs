@@ -1,5 +1,7 @@
 //! One input: its sources in turn, decoded a batch at a time.
 
+mod messages;
+
 use std::io::{self, Read};
 
 use super::Stop;
@@ -17,6 +19,7 @@ pub(super) const BLOCK_BYTES: usize = 128 << 10;
 enum Decoder {
     Csv(Box<CsvFormat>),
     Json(Box<JsonFormat>),
+    Messages(Box<crate::decode::MessageFormat>),
 }
 
 impl Decoder {
@@ -24,6 +27,7 @@ impl Decoder {
         match self {
             Self::Csv(format) => format.as_mut(),
             Self::Json(format) => format.as_mut(),
+            Self::Messages(format) => format.as_mut(),
         }
     }
 }

@@ -30,10 +30,15 @@ impl Clock for SystemClock {
     }
 }
 
+/// Reads a variable of the environment.
+pub type Environment = Box<dyn Fn(&str) -> Option<String>>;
+
 /// The arguments, standard streams and clock of a run.
 pub struct Host {
     /// The program's name and its arguments.
     pub args: Vec<OsString>,
+    /// Its environment.
+    pub environment: Environment,
     /// Standard input.
     pub stdin: Box<dyn Read + Send>,
     /// The regular file behind standard input. With none it is live.
@@ -60,6 +65,7 @@ impl Host {
         };
         Self {
             args: std::env::args_os().collect(),
+            environment: Box::new(|name| std::env::var(name).ok()),
             stdin: Box::new(io::stdin()),
             stdin_file: regular(Handle::stdin()),
             stdout: Box::new(io::stdout()),

@@ -1,56 +1,52 @@
-//! Reads live inputs on threads of their own, so that time passes while they are quiet.
+//! Reads pipes on threads of their own, so that time passes while they are quiet.
 
 use std::io;
-use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::mpsc::SyncSender;
 use std::thread;
 
 use super::Stop;
 use super::feed::{BLOCK_BYTES, Feed, read_some};
 use super::sources::{Reader, Source};
+use crate::connect::Arrival;
 
-/// How many blocks may wait. Beyond that, the writers of the pipes do.
-const QUEUED_BLOCKS: usize = 4;
-
-/// What a thread has read.
+/// What a thread has brought for the input with a number.
 pub(super) struct Delivery {
-    /// An index of the feeds given to [`spawn`].
-    pub feed: usize,
-    /// Empty at the end of each source.
-    pub bytes: io::Result<Vec<u8>>,
+    pub input: usize,
+    pub content: Content,
 }
 
-/// Starts a thread for each feed. It ends with its sources, or once the receiver is gone.
+pub(super) enum Content {
+    /// Empty at the end of each source.
+    Bytes(io::Result<Vec<u8>>),
+    Messages(Arrival),
+}
+
+/// Starts a thread for a feed. It ends with its sources, or once the receiver is gone.
 pub(super) fn spawn(
-    feeds: &[Feed],
+    feed: &Feed,
     stdin: &mut Option<Reader>,
-) -> Result<Receiver<Delivery>, Stop> {
-    let (sender, receiver) = mpsc::sync_channel(QUEUED_BLOCKS);
-    for (index, feed) in feeds.iter().enumerate() {
-        let (sources, sender) = (feed.sources.clone(), sender.clone());
-        let stdin = stdin.take_if(|_| sources.iter().any(|source| source.path.is_none()));
-        let read = move || {
-            if let Err(error) = deliver(index, &sources, stdin, &sender) {
-                sender.send(Delivery { feed: index, bytes: Err(error) }).ok();
-            }
-        };
-        thread::Builder::new().spawn(read).map_err(|error| feed.failure(&error))?;
-    }
-    Ok(receiver)
+    sender: SyncSender<Delivery>,
+) -> Result<(), Stop> {
+    let (input, sources) = (feed.index, feed.sources.clone());
+    let stdin = stdin.take_if(|_| sources.iter().any(|source| source.path.is_none()));
+    let send = move |bytes| sender.send(Delivery { input, content: Content::Bytes(bytes) }).is_ok();
+    let read = move || deliver(&sources, stdin, &send).map_err(|error| send(Err(error)));
+    thread::Builder::new().spawn(read).map(drop).map_err(|error| feed.failure(&error))
 }
 
 fn deliver(
-    feed: usize,
     sources: &[Source],
     mut stdin: Option<Reader>,
-    sender: &SyncSender<Delivery>,
+    send: &impl Fn(io::Result<Vec<u8>>) -> bool,
 ) -> io::Result<()> {
     let mut buffer = vec![0; BLOCK_BYTES];
     for source in sources {
         let mut reader = source.open(&mut stdin)?;
         loop {
             let len = read_some(&mut reader, &mut buffer)?;
-            let delivery = Delivery { feed, bytes: Ok(buffer[..len].to_vec()) };
-            sender.send(delivery).map_err(|_| io::ErrorKind::BrokenPipe)?;
+            if !send(Ok(buffer[..len].to_vec())) {
+                return Ok(());
+            }
             if len == 0 {
                 break;
             }

@@ -5,11 +5,17 @@
 
 mod args;
 mod driver;
+mod durable;
 mod feed;
+mod follow;
 mod host;
+mod links;
 mod live;
 mod output;
+mod replay;
 mod report;
+mod service;
+mod setup;
 mod sink;
 mod sources;
 mod stopwatch;
@@ -20,22 +26,17 @@ use std::process::ExitCode;
 
 use args::Args;
 pub use args::run_args;
-use driver::Driver;
 pub use host::{Clock, Host};
-use jiff::tz::TimeZone;
 pub use output::Outputs;
 use report::Report;
 use sink::Sink;
-use stopwatch::Stopwatch;
 
-use crate::Context;
 use crate::pipeline::{Manifest, Pipeline};
-use crate::value::zone_named;
 
 /// How a run ended. The number is the exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
-    /// Every row was processed, or the reader of the results wanted no more.
+    /// Every row was processed, the reader of the results wanted no more, or a signal said to stop.
     Done = 0,
     /// An input could not be read, or an output written.
     Failed = 1,
@@ -48,6 +49,8 @@ pub enum Status {
 /// Why a run ends early, the least serious first.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Stop {
+    /// SIGTERM or SIGINT.
+    Signalled,
     /// The reader of an output has closed its pipe.
     Closed,
     Failed(String),
@@ -63,21 +66,16 @@ pub fn main(manifest: &Manifest, pipeline: &mut dyn Pipeline<Outputs>) -> ExitCo
 pub fn run(manifest: &Manifest, pipeline: &mut dyn Pipeline<Outputs>, mut host: Host) -> Status {
     let mut report = Report::new(std::mem::replace(&mut host.stderr, Box::new(std::io::sink())));
     let result = match Args::parse(manifest, &host.args) {
-        Ok(args) => drive(manifest, pipeline, &args, host, &mut report),
+        Ok(args) => setup::drive(manifest, pipeline, &args, host, &mut report),
         Err(mistake) if mistake.use_stderr() => {
             report.write(&mistake.to_string());
             return Status::Refused;
         }
-        Err(help) => {
-            let mut stdout = standard_output(host.stdout);
-            stdout.buffer = help.to_string().into_bytes();
-            stdout.flush();
-            stdout.stop().map_or(Ok(()), Err)
-        }
+        Err(help) => print(help.to_string(), host.stdout),
     };
     let (status, error) = match result {
         Ok(()) if report.has_rejects() => (Status::Rejects, None),
-        Ok(()) => (Status::Done, None),
+        Ok(()) | Err(Stop::Signalled) => (Status::Done, None),
         Err(Stop::Closed) => {
             report.write("");
             return Status::Done;
@@ -93,46 +91,12 @@ pub fn run(manifest: &Manifest, pipeline: &mut dyn Pipeline<Outputs>, mut host: 
 }
 
 fn standard_output(writer: Box<dyn Write>) -> Sink {
-    Sink::new("standard output".into(), writer)
+    Sink::new(output::STANDARD_OUTPUT.into(), writer)
 }
 
-fn drive(
-    manifest: &Manifest,
-    pipeline: &mut dyn Pipeline<Outputs>,
-    args: &Args,
-    host: Host,
-    report: &mut Report,
-) -> Result<(), Stop> {
-    let zone = manifest.zone.map_or(Ok(TimeZone::UTC), |name| {
-        zone_named(name).ok_or_else(|| Stop::Refused(format!("there is no time zone `{name}`")))
-    })?;
-    let (stdin_file, rejects) = (host.stdin_file.as_ref(), args.rejects.as_deref());
-    let sources = sources::assign(manifest, args, stdin_file).map_err(Stop::Refused)?;
-    let targets = targets::assign(manifest, args).map_err(Stop::Refused)?;
-    targets::check_overlap(&targets, rejects, &sources, stdin_file, host.stdout_file)
-        .map_err(Stop::Refused)?;
-
-    let paths: Vec<_> =
-        targets.iter().filter_map(|target| target.path.as_deref()).chain(rejects).collect();
-    let mut sinks = targets::create(&paths).map_err(Stop::Refused)?;
-    report.rejects_file = sinks.pop_if(|_| rejects.is_some());
-    sinks.insert(0, standard_output(host.stdout));
-    if let Some(view) = manifest.outputs.last()
-        && targets.iter().all(|target| target.outputs.is_empty() && target.tables.is_empty())
-    {
-        report.warn(&format!(
-            "nothing will be written, because these rules have only views; name one with `--output {}=-`",
-            view.name
-        ));
-    }
-    let driver = Driver {
-        pipeline,
-        cx: Context::new(zone.clone()).with_date_order(manifest.date_order),
-        out: Outputs::new(manifest, &targets, sinks, zone),
-        report,
-        stopwatch: Stopwatch::new(host.clock),
-        stdin: Some(host.stdin),
-        is_terminal: host.is_terminal,
-    };
-    driver.run(manifest, sources)
+fn print(text: String, writer: Box<dyn Write>) -> Result<(), Stop> {
+    let mut stdout = standard_output(writer);
+    stdout.buffer = text.into_bytes();
+    stdout.flush();
+    stdout.stop().map_or(Ok(()), Err)
 }

@@ -54,7 +54,9 @@ pub(super) struct Report {
     pub rejects_file: Option<Sink>,
     /// The time since the run began, for the limits.
     pub now: Duration,
-    counts: BTreeMap<&'static str, u64>,
+    /// When the latest reject came, and its reason.
+    pub latest_reject: Option<(Duration, &'static str)>,
+    pub counts: BTreeMap<&'static str, u64>,
     rejects: Limiter,
     notices: Limiter,
     shows_progress: bool,
@@ -63,7 +65,16 @@ pub(super) struct Report {
 impl Report {
     pub fn new(stderr: Box<dyn Write>) -> Self {
         let (rejects_file, now, counts, rejects, notices, shows_progress) = Default::default();
-        Self { stderr, rejects_file, now, counts, rejects, notices, shows_progress }
+        Self {
+            latest_reject: None,
+            stderr,
+            rejects_file,
+            now,
+            counts,
+            rejects,
+            notices,
+            shows_progress,
+        }
     }
 
     /// Writes text as it is. A failure is ignored, since there is nowhere left to report it.
@@ -80,6 +91,15 @@ impl Report {
         self.write(&format!("warning: {}\n", excerpt(message, MESSAGE_CHARS)));
     }
 
+    pub fn note(&mut self, message: &str) {
+        self.write(&format!("note: {}\n", excerpt(message, MESSAGE_CHARS)));
+    }
+
+    /// Writes out the rejects so far.
+    pub fn flush(&mut self) {
+        self.rejects_file.iter_mut().for_each(Sink::flush);
+    }
+
     /// A warning that may come with every event.
     pub fn notice(&mut self, message: &str) {
         if self.notices.allows(self.now) {
@@ -94,6 +114,7 @@ impl Report {
     }
 
     pub fn reject(&mut self, reject: &Reject) {
+        self.latest_reject = Some((self.now, reject.reason));
         *self.counts.entry(reject.reason).or_default() += 1;
         if let Some(sink) = &mut self.rejects_file {
             write_reject(reject, &mut sink.buffer);
@@ -152,8 +173,15 @@ fn write_reject(reject: &Reject, out: &mut Vec<u8>) {
         ("event", event.as_deref().map(text)),
         ("event_hex", hex.as_deref().map(text)),
     ];
-    let present = members.into_iter().filter_map(|(key, value)| Some((key, value?)));
-    for (index, (key, value)) in present.enumerate() {
+    write_line(members.into_iter().filter_map(|(key, value)| Some((key, value?))), out);
+}
+
+/// Appends a JSON object, which has members and needs no escapes in their names, and a line end.
+pub(super) fn write_line<'a>(
+    members: impl Iterator<Item = (&'static str, Datum<'a>)>,
+    out: &mut Vec<u8>,
+) {
+    for (index, (key, value)) in members.enumerate() {
         out.extend([if index == 0 { "{\"" } else { ",\"" }, key, "\":"].concat().bytes());
         value.write_json(out);
     }

@@ -9,6 +9,7 @@ use flate2::read::MultiGzDecoder;
 use same_file::Handle;
 
 use super::args::{Args, FileFormat, STANDARD_STREAM, is_gzip, list, split_route};
+use super::links::{is_health, is_replay};
 use crate::pipeline::{InputKind, Manifest};
 
 /// Bytes that another thread may read.
@@ -75,12 +76,12 @@ pub(super) fn is_live(sources: &[Source]) -> bool {
     sources.iter().any(|source| source.size.is_none())
 }
 
-/// The sources of each input of the manifest.
+/// The files and pipes of each input of the manifest, and whether they make the run a replay.
 pub(super) fn assign(
     manifest: &Manifest,
     args: &Args,
     stdin_file: Option<&Handle>,
-) -> Result<Vec<Vec<Source>>, String> {
+) -> Result<(Vec<Vec<Source>>, bool), String> {
     let names: Vec<_> = manifest.inputs.iter().map(|input| input.name).collect();
     let mut routes = Vec::new();
     for value in &args.inputs {
@@ -92,7 +93,13 @@ pub(super) fn assign(
     if stdin_readers > 1 {
         return Err("standard input (`-`) can be given to only one `--input`".into());
     }
-    if let [stream] = named(manifest, InputKind::Stream)[..]
+    let is_replay =
+        is_replay(manifest, args, |input| routes.iter().any(|route| route.0 == input.name));
+    let has_connector =
+        |name| manifest.inputs.iter().any(|input| input.name == name && input.connector.is_some());
+    let mut unconnected = named(manifest, InputKind::Stream);
+    unconnected.retain(|name| !has_connector(*name));
+    if let [stream] = unconnected[..]
         && stdin_readers == 0
         && routes.iter().all(|(name, _)| *name != stream)
     {
@@ -102,7 +109,12 @@ pub(super) fn assign(
         let name = input.name;
         let own = routes.iter().filter(|route| route.0 == name);
         let sources: Vec<_> = own.map(|(_, source)| source.clone()).collect();
-        if sources.is_empty() && input.kind != InputKind::Optional {
+        let is_connected = input.connector.is_some() && !is_replay || is_health(input);
+        let may_be_empty = input.kind == InputKind::Optional && (input.connector.is_none() || input.fields.is_empty());
+        if sources.is_empty() && !is_connected && !may_be_empty {
+            if input.connector.is_some() {
+                return Err(format!("a replay connects to nothing, so `{name}` needs `--input {name}=PATH` too"));
+            }
             return Err(format!("`{name}` has no input; give it one with `--input {name}=PATH`"));
         }
         match sources.iter().find(|source| source.size.is_some()) {
@@ -114,11 +126,16 @@ pub(super) fn assign(
             _ => Ok(sources),
         }
     });
-    sources.collect()
+    Ok((sources.collect::<Result<_, _>>()?, is_replay))
 }
 
 fn named(manifest: &Manifest, kind: InputKind) -> Vec<&'static str> {
-    manifest.inputs.iter().filter(|input| input.kind == kind).map(|input| input.name).collect()
+    manifest
+        .inputs
+        .iter()
+        .filter(|input| input.kind == kind && !is_health(input))
+        .map(|input| input.name)
+        .collect()
 }
 
 /// The input that a path without a name is for.

@@ -23,6 +23,12 @@ impl Stopwatch {
         Self { clock, started, last_read: started, live: Duration::ZERO }
     }
 
+    /// Makes live time go on from where an earlier run left it.
+    pub fn resume_at(&mut self, live: Micros) {
+        self.lap();
+        self.live = Duration::from_micros(live.unsigned_abs());
+    }
+
     fn lap(&mut self) -> Duration {
         let previous = std::mem::replace(&mut self.last_read, self.clock.monotonic());
         self.last_read.saturating_sub(previous)

@@ -21,8 +21,12 @@ pub(super) struct Target {
     pub tables: Vec<usize>,
 }
 
-/// The targets of a run. The first is standard output.
-pub(super) fn assign(manifest: &Manifest, args: &Args) -> Result<Vec<Target>, String> {
+/// The targets of a run. The first is standard output, where a replay sends what is meant for sinks.
+pub(super) fn assign(
+    manifest: &Manifest,
+    args: &Args,
+    is_replay: bool,
+) -> Result<Vec<Target>, String> {
     let target = |path: Option<PathBuf>| {
         let format = args.output_format.or(path.as_deref().and_then(FileFormat::of));
         Target {
@@ -65,6 +69,7 @@ pub(super) fn assign(manifest: &Manifest, args: &Args) -> Result<Vec<Target>, St
     for (index, output) in manifest.outputs.iter().enumerate() {
         match output.kind {
             _ if targets.iter().any(|target| target.outputs.contains(&index)) => {}
+            _ if output.sink.is_some() && !is_replay => {}
             OutputKind::Rule => targets[0].outputs.push(index),
             OutputKind::Query => targets[0].tables.push(index),
             OutputKind::View => {}
@@ -158,12 +163,13 @@ pub(super) fn check_overlap(
     Ok(())
 }
 
-/// Opens a sink for each path. If one cannot be opened, none is emptied or left behind.
-pub(super) fn create(paths: &[&Path]) -> Result<Vec<Sink>, String> {
+/// Opens a sink for each path, at its end if it `appends`. If one cannot be opened, none is emptied or left behind.
+pub(super) fn create(paths: &[&Path], appends: bool) -> Result<Vec<Sink>, String> {
     let unwritable = |path: &Path, error| format!("cannot write {}: {error}", path.display());
     let new: Vec<_> = paths.iter().filter(|path| path.symlink_metadata().is_err()).collect();
     let open = |path: &&Path| {
-        let file = File::options().write(true).create(true).truncate(false).open(path);
+        let file =
+            File::options().write(true).append(appends).create(true).truncate(false).open(path);
         file.map_err(|error| unwritable(path, error))
     };
     let files = paths.iter().map(open).collect::<Result<Vec<_>, _>>().inspect_err(|_| {
@@ -173,7 +179,7 @@ pub(super) fn create(paths: &[&Path]) -> Result<Vec<Sink>, String> {
         }
     })?;
     let sinks = paths.iter().zip(files).map(|(path, file)| {
-        if path.is_file() {
+        if path.is_file() && !appends {
             file.set_len(0).map_err(|error| unwritable(path, error))?;
         }
         Ok(Sink::new(path.display().to_string(), Box::new(file)))

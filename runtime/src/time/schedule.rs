@@ -240,5 +240,5 @@ fn key_in_era<'a>(key: &'a [u8], time: Micros, cx: &'a Context) -> &'a [u8] {
     cx.build(|marked| marked.extend([era].iter().chain(key)))
 }
 
-encoded!(Lane { due, timer, latest, moved_at, passed });
+encoded!(Lane { due, timer, latest, moved_at, passed, has_doubt });
 saved!(Schedule { lanes, timers, by_key } but { grace, horizon, retention, next_sweep });

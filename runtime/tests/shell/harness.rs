@@ -188,6 +188,7 @@ impl Folder {
         let args = ["rules"].into_iter().chain(args.split_whitespace());
         let mut host = Host {
             args: args.map(|arg| arg.replace('@', &self.prefix()).into()).collect(),
+            environment: Box::new(|_| None),
             stdin: Box::new(io::empty()),
             stdin_file: None,
             stdout: capture(stdout.clone()),

@@ -1,6 +1,6 @@
 //! A row as a JSON object.
 
-use super::{CHANGE_KEY, Named, OUTPUT_KEY, change_name, is_spread, named_values};
+use super::{CHANGE_KEY, ID_KEY, Named, OUTPUT_KEY, change_name, is_spread, named_values};
 use crate::Context;
 use crate::pipeline::{Change, Column, ColumnStyle, Output};
 use crate::value::{Datum, Text, write_json_string};
@@ -12,6 +12,8 @@ pub(super) struct RowWriter {
     keys: Option<Vec<Vec<u8>>>,
     /// The members that come before the columns, for each kind of change.
     marks: [Vec<u8>; 3],
+    /// Whether an id will be put before its rows' members.
+    is_behind_id: bool,
 }
 
 impl RowWriter {
@@ -31,7 +33,16 @@ impl RowWriter {
             write_key(Text::new(column.name), &mut out);
             (!is_spread(column)).then_some(out)
         };
-        Self { columns: output.columns, keys: output.columns.iter().map(key).collect(), marks }
+        Self {
+            columns: output.columns,
+            keys: output.columns.iter().map(key).collect(),
+            marks,
+            is_behind_id: false,
+        }
+    }
+
+    pub fn behind_id(self) -> Self {
+        Self { is_behind_id: true, ..self }
     }
 
     /// Appends a row, with no line end.
@@ -72,6 +83,7 @@ impl RowWriter {
         let mut key = Vec::new();
         write_key(name, &mut key);
         memchr::memmem::find(&self.marks[0], &key).is_some()
+            || self.is_behind_id && name == Text::new(ID_KEY)
     }
 }
 

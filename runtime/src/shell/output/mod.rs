@@ -2,9 +2,13 @@
 
 mod csv;
 mod json;
+mod post;
+mod raised;
 mod table;
 
 use jiff::tz::TimeZone;
+pub(super) use post::Post;
+pub(super) use raised::{Notices, as_cleared};
 
 use super::Stop;
 use super::args::FileFormat;
@@ -12,8 +16,11 @@ use super::sink::Sink;
 use super::targets::Target;
 use crate::Context;
 use crate::pipeline::{Change, Column, ColumnStyle, Manifest, Now, Output, Results};
+use crate::stream::Transition;
 use crate::value::{Datum, Text};
 
+pub(super) const STANDARD_OUTPUT: &str = "standard output";
+const ID_KEY: &str = "$id";
 const OUTPUT_KEY: &str = "$output";
 const CHANGE_KEY: &str = "$op";
 
@@ -29,6 +36,10 @@ pub struct Outputs {
     /// Holds the unescaped members of one row.
     cx: Context,
     remarks: Vec<Remark>,
+    /// In a run that keeps state, it takes the rows for sinks and for JSON Lines.
+    pub(super) post: Post,
+    /// Whether rows are dropped, because they were written before.
+    pub(super) is_muted: bool,
 }
 
 /// Something that the user must hear of.
@@ -63,6 +74,7 @@ impl Outputs {
         targets: &[Target],
         sinks: Vec<Sink>,
         zone: TimeZone,
+        mut post: Post,
     ) -> Self {
         let declared = manifest.outputs;
         let mut routes: Vec<_> = declared.iter().map(|_| Vec::new()).collect();
@@ -73,8 +85,12 @@ impl Outputs {
             let is_shared =
                 outputs().any(|output| Some(output.name) != first.map(|first| first.name));
             for index in &target.outputs {
-                let json = json::RowWriter::new(&declared[*index], is_shared);
-                routes[*index].push(Route { destination, json });
+                if post.is_open() && target.format == FileFormat::JsonLines {
+                    post.add_route(*index, &declared[*index], sink.label(), is_shared);
+                } else {
+                    let json = json::RowWriter::new(&declared[*index], is_shared);
+                    routes[*index].push(Route { destination, json });
+                }
             }
             let layout = match (target.format, first) {
                 (FileFormat::JsonLines, _) | (_, None) => Layout::Lines,
@@ -89,7 +105,41 @@ impl Outputs {
         let is_table = |index| targets.iter().any(|target| target.tables.contains(&index));
         let tables =
             (0..declared.len()).map(|index| is_table(index).then(table::Table::default)).collect();
-        Self { declared, routes, tables, destinations, cx: Context::new(zone), remarks: Vec::new() }
+        Self {
+            declared,
+            routes,
+            tables,
+            destinations,
+            cx: Context::new(zone),
+            remarks: Vec::new(),
+            post,
+            is_muted: false,
+        }
+    }
+
+    /// The number and name of each destination that takes JSON Lines.
+    pub(super) fn line_files(&self) -> Vec<(usize, String)> {
+        let lines = self
+            .destinations
+            .iter()
+            .enumerate()
+            .filter(|(_, own)| matches!(own.layout, Layout::Lines));
+        lines.map(|(index, own)| (index, own.sink.label().to_owned())).collect()
+    }
+
+    /// Writes lines to a destination, and says whether that succeeded.
+    pub(super) fn print<'a>(
+        &mut self,
+        destination: usize,
+        lines: impl Iterator<Item = &'a [u8]>,
+    ) -> bool {
+        let sink = &mut self.destinations[destination].sink;
+        for line in lines {
+            sink.buffer.extend_from_slice(line);
+            sink.buffer.push(b'\n');
+        }
+        sink.flush();
+        sink.stop().is_none()
     }
 
     pub(super) fn take_remarks(&mut self) -> Vec<Remark> {
@@ -122,11 +172,18 @@ impl Outputs {
 impl Results for Outputs {
     #[inline]
     fn wants(&self, output: usize) -> bool {
-        !self.routes[output].is_empty() || self.tables[output].is_some()
+        // Saved state must not depend on the flags of the run that saved it.
+        !self.routes[output].is_empty() || self.tables[output].is_some() || self.post.is_open()
     }
 
     fn write(&mut self, output: usize, change: Change, row: &[Datum<'_>]) {
         let (declared, cx) = (&self.declared[output], &self.cx);
+        if self.is_muted {
+            return;
+        }
+        if self.post.is_open() && !yields_nothing(declared.columns, row, cx) {
+            self.post.write(output, declared, change, row, cx);
+        }
         if let Some(table) = &mut self.tables[output] {
             table.add(named_values(declared.columns, row, cx), cx.zone());
         }
@@ -163,7 +220,11 @@ impl Results for Outputs {
         }
     }
 
-    fn announce(&mut self, _: usize, _: u64, _: &crate::stream::Transition<'_>) {}
+    fn announce(&mut self, output: usize, alert: u64, transition: &Transition<'_>) {
+        if self.post.is_open() && !self.is_muted {
+            self.post.raised.announce(output, alert, transition);
+        }
+    }
 
     fn end_query(&mut self, output: usize) {
         if let Some(table) = self.tables[output].as_mut().map(std::mem::take) {
@@ -172,7 +233,7 @@ impl Results for Outputs {
     }
 
     fn notice(&mut self, message: &str) {
-        self.remarks.push(Remark::Notice(message.to_owned()));
+        self.remarks.extend((!self.is_muted).then(|| Remark::Notice(message.to_owned())));
     }
 }
 
