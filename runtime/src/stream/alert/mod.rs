@@ -140,8 +140,12 @@ impl Key {
     /// Moves the clock for an event dated `time`, and gives the time that the event counts as.
     fn observe(&mut self, time: Micros, is_live: bool, cx: &Context) -> Micros {
         if let Some((clock, now)) = self.clock.zip(self.now(is_live, cx)) {
+            let crosses =
+                |slack| is_ahead_of_host(time, slack, cx) != is_ahead_of_host(clock, slack, cx);
             let is_set = clock.abs_diff(time) > LONGEST_GAP.unsigned_abs()
-                || is_ahead_of_host(time, DAY, cx) != is_ahead_of_host(clock, DAY, cx)
+                || crosses(DAY)
+                // No backlog ends in the future, so this leap is no time passing.
+                || is_live && now.abs_diff(time) > JITTER.unsigned_abs() && crosses(JITTER)
                 // Until it reports, a watched key goes by the host's clock.
                 || is_live && !self.has_reported;
             match self.behind.take() {
