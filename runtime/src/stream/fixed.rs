@@ -127,16 +127,16 @@ impl OpenWindows {
             (start, self.vacant_folds.pop().unwrap_or(self.fold_count - 1))
         });
         group.recent = Some((end, fold));
-        self.reschedule(slot, cx);
+        self.reschedule(slot);
         Some(fold)
     }
 
-    fn reschedule(&mut self, slot: usize, cx: &Context) {
+    fn reschedule(&mut self, slot: usize) {
         let due = self.groups[slot]
             .open
             .first_key_value()
             .map(|(end, _)| (end + self.closes_after, slot as u32));
-        self.schedule.set_due(slot, due, cx);
+        self.schedule.set_due(slot, due);
     }
 
     /// Closes the next window that is due, and returns its bounds, label and fold.
@@ -168,7 +168,7 @@ impl OpenWindows {
                 return Some((start, end, &self.groups[slot].label, fold));
             }
             self.closing = None;
-            self.reschedule(slot, cx);
+            self.reschedule(slot);
         }
     }
 }

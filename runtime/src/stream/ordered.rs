@@ -155,7 +155,11 @@ impl<S: Sequence> Ordered<S> {
         if self.late == Late::Reject && row.time < progress.watermark {
             return report_late(cx);
         }
-        self.advance(progress, cx, emit);
+        // By key, an overdue timer waits for `advance`: this row may be a window's result that was
+        // due before it.
+        if !progress.by_key || row.time <= progress.watermark {
+            self.advance(progress, cx, emit);
+        }
         self.arrivals = self.arrivals.wrapping_add(1);
         let slot = self.schedule.lane(key, row.time, progress, cx);
         let lane = lane_state(&mut self.lanes, slot);
@@ -178,7 +182,7 @@ impl<S: Sequence> Ordered<S> {
         } else {
             lane.waiting.push(row.time, self.arrivals, cx.build(|bytes| row.write(bytes)));
         }
-        self.schedule.set_due(slot, lane.due(&self.rule), cx);
+        self.schedule.set_due(slot, lane.due(&self.rule));
     }
 
     /// Takes the rows and fires the timers whose time has come.
@@ -197,7 +201,7 @@ impl<S: Sequence> Ordered<S> {
                 lane.step(&self.rule, time, cx, emit);
                 due = lane.due(&self.rule);
             }
-            self.schedule.set_due(slot, due, cx);
+            self.schedule.set_due(slot, due);
         }
         self.schedule
             .sweep(progress, cx)

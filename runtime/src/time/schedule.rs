@@ -24,6 +24,8 @@ struct Lane {
     /// The key's clock: its latest event time, and the live time at which that came.
     latest: Micros,
     moved_at: Micros,
+    /// The live time of its last event.
+    heard_at: Micros,
     /// By key, the event time that the clock had reached when the grace period began.
     passed: Option<Micros>,
     /// By key, whether the last event was a leap into the future that the clock did not follow.
@@ -37,6 +39,7 @@ impl Default for Lane {
             timer: None,
             latest: Micros::MIN,
             moved_at: 0,
+            heard_at: 0,
             passed: None,
             has_doubt: false,
         }
@@ -102,6 +105,7 @@ impl Schedule {
     pub(crate) fn touch(&mut self, key: &[u8], time: Micros, cx: &Context) -> usize {
         let slot = self.lanes.slot(key);
         let lane = &mut self.lanes[slot];
+        lane.heard_at = cx.now().live;
         if !self.by_key || lane.follows(time, cx) {
             (lane.latest, lane.moved_at) = (time.max(lane.latest), cx.now().live);
         }
@@ -110,13 +114,13 @@ impl Schedule {
 
     /// Says when a lane next has work. By key, this must follow each of its events.
     #[inline]
-    pub(crate) fn set_due(&mut self, slot: usize, due: Due, cx: &Context) {
+    pub(crate) fn set_due(&mut self, slot: usize, due: Due) {
         if self.by_key || self.lanes[slot].due != due {
-            self.reschedule(slot, due, cx);
+            self.reschedule(slot, due);
         }
     }
 
-    fn reschedule(&mut self, slot: usize, due: Due, cx: &Context) {
+    fn reschedule(&mut self, slot: usize, due: Due) {
         let lane = &mut self.lanes[slot];
         lane.due = due;
         let Some((time, tag)) = due else { return };
@@ -130,7 +134,7 @@ impl Schedule {
                 .saturating_add(self.grace)
         } else {
             // The clock may have passed already, by running on.
-            let timer = lane.timer.unwrap_or(Micros::MAX).min(cx.now().live + self.grace);
+            let timer = lane.timer.unwrap_or(Micros::MAX).min(lane.heard_at + self.grace);
             lane.passed = Some(if Some(timer) == lane.timer { time } else { lane.latest });
             timer
         };
