@@ -121,13 +121,10 @@ pub struct Ordered<S: Sequence> {
 impl<S: Sequence> Ordered<S> {
     /// An operator with no keys yet.
     pub fn new(rule: S::Rule, late: Late) -> Self {
-        Self {
-            schedule: Schedule::new(S::horizon(&rule)),
-            rule,
-            late,
-            lanes: Vec::new(),
-            arrivals: 0,
-        }
+        let mut schedule = Schedule::new(S::horizon(&rule));
+        // Rows that are taken as they arrive belong together whatever their dates.
+        schedule.splits_eras = late != Late::NeverWait;
+        Self { schedule, rule, late, lanes: Vec::new(), arrivals: 0 }
     }
 
     /// Sets how long an idle key is remembered where nothing else bounds that.

@@ -66,6 +66,8 @@ pub(crate) struct Schedule {
     timers: BinaryHeap<Reverse<(Micros, u32, u32)>>,
     by_key: bool,
     pub(crate) grace: Micros,
+    /// Whether, by key, wildly wrong dates get lanes of their own.
+    pub(crate) splits_eras: bool,
     /// How long after its latest event a lane with no work is of no more use.
     pub(crate) horizon: Option<Micros>,
     /// How long a lane is kept if there is no horizon.
@@ -81,6 +83,7 @@ impl Schedule {
             timers,
             by_key: false,
             grace: GRACE,
+            splits_eras: true,
             horizon,
             retention: None,
             next_sweep: Micros::MIN,
@@ -97,7 +100,8 @@ impl Schedule {
         cx: &Context,
     ) -> usize {
         self.by_key = progress.by_key;
-        self.touch(if progress.by_key { key_in_era(key, time, cx) } else { key }, time, cx)
+        let is_split = progress.by_key && self.splits_eras;
+        self.touch(if is_split { key_in_era(key, time, cx) } else { key }, time, cx)
     }
 
     /// The lane of exactly this key, with its clock moved on to `time`.
