@@ -66,7 +66,7 @@ impl Program {
         target: Target,
     ) -> Result<Self, Vec<Diagnostic>> {
         let dialect = options.dialect(source).map_err(|error| vec![error])?;
-        let (mut plan, mut warnings) = check(source, dialect, options, target)
+        let (mut plan, mut warnings) = check(source, dialect, options)
             .map_err(|errors| with_dialect_hint(errors, source, dialect, options))?;
         if let (Target::Embedded, Some(connector)) = (target, plan.connectors().next()) {
             let error = Diagnostic::error(connector.span, "`rule!` has no connectors or sinks");
@@ -108,14 +108,13 @@ fn check(
     source: &str,
     dialect: &'static Dialect,
     options: &Options,
-    target: Target,
 ) -> Result<(Plan, Vec<Diagnostic>), Vec<Diagnostic>> {
     let (statements, errors) = parse::parse(source, dialect.syntax);
     if !errors.is_empty() {
         return Err(errors);
     }
     let (settings, mut diagnostics) = Settings::new(dialect, options, &statements);
-    let (plan, found) = bind::bind(source, &statements, &settings, target);
+    let (plan, found) = bind::bind(source, &statements, &settings);
     diagnostics.extend(found);
     diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
     if statements.is_empty() {
@@ -150,7 +149,7 @@ fn with_dialect_hint(
     {
         let fitting: Vec<_> = dialect::NAMED
             .into_iter()
-            .filter(|other| check(source, other, options, Target::Binary).is_ok())
+            .filter(|other| check(source, other, options).is_ok())
             .map(|other| format!("`--dialect {}`", other.name))
             .collect();
         if !fitting.is_empty() {

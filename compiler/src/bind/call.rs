@@ -5,7 +5,7 @@ use rulec_runtime::value::Unit;
 
 use super::block::{Block, Clause};
 use super::convert::{converts_implicitly, is_temporal, is_untyped};
-use super::{Binder, aggregate, analytic, over, settings, window};
+use super::{Binder, aggregate, analytic, metadata, over, settings, window};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::functions::{self, Coercion, Overload, Parameter};
 use crate::parse::ast::{self, Comparison, ExprKind as Ast};
@@ -71,6 +71,9 @@ impl<'a> Binder<'a> {
         }
         if aggregate::NAMES.contains(&name.as_str()) {
             return self.aggregate(block, &name, call);
+        }
+        if metadata::NAMES.contains(&name.as_str()) {
+            return self.message_topic(block, call);
         }
         if !BUILT_IN.contains(&name.as_str())
             && functions::overloads_in(self.dialect.name, &name).next().is_none()

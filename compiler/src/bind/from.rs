@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::block::{Block, Clause};
 use super::call::check_arity;
-use super::declare::TimeChoice;
 use super::join::Surroundings;
 use super::names::Shaped;
 use super::relation::{Named, Relation};
+use super::stream::TimeChoice;
 use super::window::Grid;
 use super::{Binder, Entry, Reader, already_reported};
 use crate::diagnostic::{Diagnostic, Result, Span};
@@ -134,6 +134,7 @@ impl<'a> Binder<'a> {
                 return self.retimed(relation, Some(name), time);
             }
             (None, Some(index), _) => index,
+            _ if self.names_health(name) => self.undeclared_stream(name),
             _ if self.declares_columns && !self.dialect.relations.undeclared_are_streams => {
                 return Err(self.unknown_relation(name));
             }

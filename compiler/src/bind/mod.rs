@@ -18,6 +18,7 @@ mod input;
 mod join;
 mod join_condition;
 mod join_method;
+mod metadata;
 mod modify;
 mod names;
 mod output;
@@ -40,7 +41,6 @@ use table::TableDefinition;
 
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::dialect::Dialect;
-use crate::optimise::Target;
 use crate::parse::ast::{self, Name, Quote};
 use crate::plan::{ColumnId, Expr, Node, NodeId, Op, Plan};
 
@@ -80,7 +80,6 @@ struct Binder<'a> {
     source: &'a str,
     settings: &'a Settings,
     dialect: &'static Dialect,
-    target: Target,
     plan: Plan,
     sinks: Vec<sink::DeclaredSink<'a>>,
     /// Each relation's name, and how long the catalog was when it was dropped, if it was.
@@ -107,7 +106,6 @@ pub fn bind(
     source: &str,
     statements: &[ast::Statement],
     settings: &Settings,
-    target: Target,
 ) -> (Plan, Vec<Diagnostic>) {
     let declares_columns = statements.iter().any(|statement| {
         matches!(&statement.kind, ast::StatementKind::CreateRelation(relation) if !relation.columns.is_empty())
@@ -122,7 +120,6 @@ pub fn bind(
         source,
         settings,
         dialect: settings.dialect,
-        target,
         plan,
         sinks: Vec::new(),
         catalog: Vec::new(),

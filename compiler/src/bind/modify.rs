@@ -3,9 +3,9 @@
 use rulec_runtime::pipeline::Change;
 
 use super::block::{Block, Clause};
-use super::declare::{Fill, TableDefinition};
 use super::query::as_literals;
 use super::relation::Relation;
+use super::table::{Fill, TableDefinition};
 use super::{Binder, Entry, already_reported};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::functions::Coercion;

@@ -8,7 +8,6 @@ use super::block::{Block, Clause};
 use super::relation::Relation;
 use crate::connectors::{Feed, Item};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::optimise::Target;
 use crate::parse::ast::{self, Comparison, Name, OnConflict};
 use crate::plan::*;
 use crate::types::Type;
@@ -112,7 +111,7 @@ impl<'a> Binder<'a> {
             .map(|named| self.plan.read(named.column))
             .chain(has_serial.then(|| Expr::null(Type::Int8)))
             .collect();
-        if has_serial || create.append_only || self.target == Target::Embedded {
+        if has_serial || create.append_only {
             self.add(Op::Write { table, values, action: Change::Insert }, vec![events.node], span);
         } else {
             self.upsert_or_delete(&events, table, values, feed.is_some_and(Feed::has_tombstones));

@@ -20,10 +20,13 @@ pub fn explain(analysed: &Analysed) -> String {
         else {
             continue;
         };
-        let kind = format!("{:?}", output.kind).to_lowercase();
+        let kind = match &output.sink {
+            Some(sink) => format!("{} sink", sink.kind),
+            None => format!("{:?}", output.kind).to_lowercase(),
+        };
         let rows = match key {
             _ if output.kind == OutputKind::Query => "printed once".to_owned(),
-            _ if !node.changing => "append-only".to_owned(),
+            _ if !node.changing || output.drops_deletes => "append-only".to_owned(),
             Some(key) if !key.is_empty() => format!(
                 "changing, keyed by {}",
                 list(key.iter().map(|&column| plan[column].name.clone()))

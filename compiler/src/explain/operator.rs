@@ -20,7 +20,10 @@ pub fn operator(analysed: &Analysed, node: NodeId) -> String {
                     field.path.join(".")
                 }
             });
-            format!("read {}: {}", plan.inputs[source.input].name, list(fields))
+            let input = &plan.inputs[source.input];
+            let from =
+                input.connector.as_ref().map(|connector| format!(" from {}", connector.kind));
+            format!("read {}{}: {}", input.name, from.unwrap_or_default(), list(fields))
         }
         Op::Values { batches, .. } => {
             format!("constant rows: {}", batches.iter().map(Vec::len).sum::<usize>())

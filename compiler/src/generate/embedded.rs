@@ -247,6 +247,10 @@ impl<'p> Generator<'p> {
                 },
             );
         }
+        for field in source.fields.iter().filter(|field| !input.columns.contains(&field.column)) {
+            let ty = rust_type(self.plan[field.column].ty);
+            scope.defer_code(field.column, quote!(None::<#ty>));
+        }
         self.pass_on(input.source, &mut scope);
         let (body, method, ty) = (
             scope.finish(),

@@ -39,7 +39,7 @@ impl Generator<'_> {
                 let style = variant(style);
                 quote!(pipeline::Column { name: #name, style: pipeline::ColumnStyle::#style })
             });
-            let (name, kind, changing) = (&output.name, variant(output.kind), self.plan[output.node].changing && output.kind != OutputKind::Query);
+            let (name, kind, changing) = (&output.name, variant(output.kind), self.plan[output.node].changing && !output.drops_deletes && output.kind != OutputKind::Query);
             let sink = connector(output.sink.as_ref());
             quote!(pipeline::Output { name: #name, kind: pipeline::OutputKind::#kind, changing: #changing, columns: &[#(#columns),*], sink: #sink })
         });

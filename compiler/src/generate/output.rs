@@ -58,7 +58,12 @@ impl<'p> Generator<'p> {
             tuple(&variables),
             tuple(values.iter().map(|value| rust_type(value.ty)).map(|ty| quote!(Option<#ty>))),
         );
-        let write = self.write(output, &quote!(change), &variables);
+        let write = if self.plan.outputs[output].drops_deletes {
+            let write = self.write(output, &quote!(Change::Insert), &variables);
+            quote!(if change != Change::Delete { #write })
+        } else {
+            self.write(output, &quote!(change), &variables)
+        };
         self.state(node, quote!(view::Changes), quote!(view::Changes::default()));
         self.flushes.insert(node, quote!(self.#name.borrow_mut().flush(&mut |row, change| self.#name(row, change, cx, out));));
         let about = format!("Writes a change to `{}`.", self.plan.outputs[output].name);
