@@ -1,7 +1,7 @@
 //! Aggregate functions, each lowered to an expression over a few folds.
 
 use super::Binder;
-use super::block::Block;
+use super::block::{Block, Clause};
 use super::call::check_arity;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::functions::Coercion;
@@ -104,7 +104,10 @@ impl<'a> Binder<'a> {
                 if block.in_aggregate { "another aggregate" } else { block.clause.describe() };
             let error =
                 Diagnostic::error(call.span, format!("an aggregate cannot be used in {place}"));
-            return Err(if place == "`WHERE`" { error.help("test it in `HAVING`") } else { error });
+            return Err(match block.clause {
+                Clause::Where if !block.in_aggregate => error.help("test it in `HAVING`"),
+                _ => error.help("compute it in a view or subquery, and select from that"),
+            });
         }
         let mut folds = std::mem::take(&mut block.aggregates);
         block.in_aggregate = true;

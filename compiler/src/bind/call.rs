@@ -41,6 +41,7 @@ pub fn check_arity(call: &ast::Call, allowed: std::ops::RangeInclusive<usize>) -
             format!("at least {least} argument{}", if least == 1 { "" } else { "s" })
         }
         _ if least == most => format!("{least} arguments"),
+        _ if least + 1 == most => format!("{least} or {most} arguments"),
         _ => format!("{least} to {most} arguments"),
     };
     Err(Diagnostic::error(call.span, format!("`{}` takes {expected}, not {given}", call.name.text)))
@@ -78,7 +79,11 @@ impl<'a> Binder<'a> {
         if !BUILT_IN.contains(&name.as_str())
             && functions::overloads_in(self.dialect.name, &name).next().is_none()
         {
-            self.exprs(block, if window::is_window(call) { &[] } else { &call.arguments });
+            // A bare word may be a unit of time, and no column.
+            let arguments = if window::is_window(call) { &[] } else { &call.arguments[..] };
+            for argument in arguments.iter().filter(|argument| unit(argument).is_err()) {
+                self.expr(block, argument);
+            }
             return Err(unknown_function(&name, call));
         }
         if call.over.is_some()

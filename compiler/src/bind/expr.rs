@@ -117,6 +117,7 @@ impl<'a> Binder<'a> {
                 if matches!(comparison, Comparison::Equal | Comparison::NotEqual) {
                     self.refuse_quoted_text(right, &sides[1], &sides[0])?;
                     self.refuse_quoted_text(left, &sides[0], &sides[1])?;
+                    self.warn_of_null_operand([left, right], span);
                 }
                 self.comparison(block.clause, *comparison, sides, span)?
             }
@@ -263,6 +264,14 @@ impl<'a> Binder<'a> {
             }
             _ => self.two_valued(compared),
         })
+    }
+
+    fn warn_of_null_operand(&mut self, sides: [&ast::Expr; 2], span: Span) {
+        let has_null = sides.iter().any(|side| matches!(side.kind, Ast::Null));
+        if has_null && self.dialect.values.nulls == NullLogic::ThreeValued {
+            let warning = Diagnostic::warning(span, "a comparison with `NULL` is never true");
+            self.report(warning.help("write `IS NULL` or `IS NOT NULL`"));
+        }
     }
 
     fn two_valued(&self, test: Expr) -> Expr {

@@ -25,7 +25,8 @@ impl<'a> Binder<'a> {
         match self.find(name).map(|index| &self.catalog[index].1) {
             Some(Entry::Table(table)) => Ok(table.clone()),
             Some(Entry::Broken) => Err(already_reported(name.span)),
-            Some(_) => Err(Diagnostic::error(name.span, format!("`{}` is not a table", name.text))),
+            Some(_) => Err(Diagnostic::error(name.span, format!("`{}` is not a table", name.text))
+                .help("only a `CREATE TABLE` stores rows that can be changed or listed")),
             None => Err(self.unknown_relation(name)),
         }
     }

@@ -21,7 +21,9 @@ impl<'a> Binder<'a> {
             Ast::Field(base, name) => match self.qualified(block, base, name)? {
                 Some(found) => found,
                 None => {
-                    let base = self.shaped(block, base)?;
+                    let base = self
+                        .shaped(block, base)
+                        .map_err(|error| self.unknown_qualifier(block, base).unwrap_or(error))?;
                     self.field(base, name)?
                 }
             },
@@ -256,6 +258,24 @@ impl<'a> Binder<'a> {
         Expr::new(kind, Type::Json).at(name.span)
     }
 
+    /// The error for `base.column`, if `base` is a name that nothing in `FROM` has.
+    fn unknown_qualifier(&self, block: &Block<'a>, base: &ast::Expr) -> Option<Diagnostic> {
+        let Ast::Name(name) = &base.kind else { return None };
+        let columns = &block.relation.columns;
+        let mut relations: Vec<_> =
+            columns.iter().filter_map(|named| named.qualifier.as_deref()).collect();
+        relations.dedup();
+        if relations.is_empty() || !matches!(self.column(block, None, name), Ok(None)) {
+            return None;
+        }
+        let message = format!("nothing in `FROM` is called `{}`", name.text);
+        let error = Diagnostic::error(name.span, message)
+            .help(format!("use `{}`", relations.join("` or `")));
+        let structs = columns.iter().filter(|named| self.plan[named.column].ty == Type::Json);
+        let names = relations.into_iter().chain(structs.map(|named| named.name.as_str()));
+        Some(error.suggest(&name.text, names))
+    }
+
     pub(super) fn unknown_column(
         &self,
         block: &Block<'a>,
@@ -274,6 +294,11 @@ impl<'a> Binder<'a> {
                 name.span,
                 format!("`{}` has no column `{}`", qualifier.text, name.text),
             ),
+            None if matches!(block.clause, Clause::Scalar(_)) && names.is_empty() => {
+                let place = block.clause.describe();
+                Diagnostic::error(name.span, format!("`{}` cannot be read in {place}", name.text))
+                    .label("no column is available here")
+            }
             None => Diagnostic::error(name.span, format!("there is no column `{}`", name.text)),
         };
         let error = match names.len() {
@@ -282,6 +307,11 @@ impl<'a> Binder<'a> {
             }
             _ if block.aliases.iter().any(|alias| self.refers_to(name, &alias.name.text)) => {
                 return error.help("an alias cannot be used here; repeat its expression");
+            }
+            _ if matches!(name.text.to_lowercase().as_str(), "window_start" | "window_end") => {
+                error.help(
+                    "it comes from a window, such as `FROM TUMBLE(s, ts, INTERVAL '1 minute')`",
+                )
             }
             1..=12 => error.help(format!("the columns are {}", names.join(", "))),
             _ => error,

@@ -162,12 +162,12 @@ pub const SUBSTRINGS: &[Function] = &[
         &[sig(&[TEXT, TEXT], Type::Bool, "substring::ends_with")],
     ),
     function(
-        &["strpos"],
-        "Where the second text is in the first, from 1, or 0.",
+        &["strpos", "position"],
+        "Where the second text is in the first, from 1, or 0. Also written `position(part IN text)`.",
         &[sig(&[TEXT, TEXT], Type::Int4, "substring::strpos")],
     ),
     function(
-        &["position", "charindex"],
+        &["charindex"],
         "Where the first text is in the second, from 1, or 0. The search can start at a position.",
         &[
             sig(&[TEXT, TEXT], Type::Int4, "substring::position"),
