@@ -72,6 +72,6 @@ mod tests {
         (Some(Text::new("kiln")), None::<i32>, Some(7.5_f64)).pack(&mut row);
         let old = [(1, Width::Text), (2, Width::Fixed(4)), (3, Width::Fixed(8))];
         let row = convert(&row, &old, &[old[2], (4, Width::Json), old[0]]);
-        assert_eq!(unpack(&row), (Some(7.5_f64), None::<Json>, Some(Text::new("kiln"))));
+        assert_eq!((Some(7.5_f64), None::<Json>, Some(Text::new("kiln"))), unpack(&row));
     }
 }

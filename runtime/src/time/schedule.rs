@@ -248,5 +248,5 @@ fn key_in_era<'a>(key: &'a [u8], time: Micros, cx: &'a Context) -> &'a [u8] {
     cx.build(|marked| marked.extend([era].iter().chain(key)))
 }
 
-encoded!(Lane { due, timer, latest, moved_at, passed, has_doubt });
-saved!(Schedule { lanes, timers, by_key } but { grace, horizon, retention, next_sweep });
+encoded!(Lane { due, timer, latest, moved_at, heard_at, passed, has_doubt });
+saved!(Schedule { lanes, timers, by_key } but { grace, splits_eras, horizon, retention, next_sweep });
