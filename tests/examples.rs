@@ -13,17 +13,11 @@ use std::time::Duration;
 const PATIENCE: Duration = Duration::from_secs(120);
 
 #[test]
-fn every_example_gives_its_expected_output() {
+fn every_example_passes_its_tests() {
     for example in common::examples() {
-        let mut run = common::rulec(&example, "run rules.sql --quick");
-        for file in fs::read_dir(&example).unwrap() {
-            let name = file.unwrap().file_name().into_string().unwrap();
-            if let Some((input, "jsonl" | "csv")) = name.split_once('.') {
-                run.arg(format!("--input={input}={name}"));
-            }
-        }
-        let expected = fs::read_to_string(example.join("expected.txt")).unwrap();
-        assert_eq!(common::succeeds(&mut run).0, expected, "{}", example.display());
+        // The report, with any differences, joins that of this test.
+        let status = common::rulec(&example, "test rules.sql").status().unwrap();
+        assert!(status.success(), "{}", example.display());
     }
 }
 
