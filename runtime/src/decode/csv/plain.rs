@@ -90,25 +90,23 @@ impl PlainRows {
     /// Appends the row's slots, and says whether they all stand for themselves.
     #[inline(always)]
     fn fill(&self, input: &[u8], row: usize, slots: &mut Vec<Slot>) -> bool {
-        let mut is_plain = true;
-        slots.extend(self.columns.iter().map(|column| {
+        for column in &self.columns {
             let (start, end) = self.bounds[*column];
             let text = &input[start..end];
             let kind = match text {
                 [] => Kind::Null,
-                [..=b' ', ..] | [.., ..=b' '] => {
-                    is_plain = false;
-                    Kind::Text
+                [.., ..=b' '] => return false,
+                [b':'..=u8::MAX, ..] => Kind::Text,
+                [..=b' ', ..] => return false,
+                _ if self.may_rewrite && text.iter().any(|byte| b",.".contains(byte)) => {
+                    return false;
                 }
-                [b'-' | b'0'..=b'9', ..] => {
-                    is_plain &= !(self.may_rewrite && text.iter().any(|byte| b",.".contains(byte)));
-                    if is_number_at(input, start, text) { Kind::Number } else { Kind::Text }
-                }
+                _ if is_number_at(input, start, text) => Kind::Number,
                 _ => Kind::Text,
             };
-            Slot { start: (start - row) as u32, len: text.len() as u32, kind }
-        }));
-        is_plain
+            slots.push(Slot { start: (start - row) as u32, len: text.len() as u32, kind });
+        }
+        true
     }
 }
 

@@ -59,12 +59,13 @@ impl Written {
     pub fn instant(self, zone: &TimeZone) -> Timestamptz {
         match self.offset {
             Some(offset) => Timestamptz(self.local.0 - offset),
+            None if *zone == TimeZone::UTC => Timestamptz(self.local.0),
             None => self.local.in_zone(zone),
         }
     }
 
     /// The form that nearly all events use, whose fields are at fixed places.
-    #[inline]
+    #[inline(always)]
     fn rfc_3339(text: &[u8]) -> Option<Self> {
         let (head, rest) = text.split_first_chunk::<19>()?;
         let [_, _, _, _, b'-', _, _, b'-', _, _, b'T' | b' ', _, _, b':', _, _, b':', _, _] = head

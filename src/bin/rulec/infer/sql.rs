@@ -19,7 +19,7 @@ pub fn declaration(name: &str, schema: &Schema<'_>) -> String {
     write_columns(columns, 1, &mut lines);
     if let Some(EventTime { path, parts: Some([date, time]), .. }) = time {
         lines.last_mut().into_iter().for_each(|(code, _)| code.push(','));
-        let sum = format!("  {path} AS {} + {}", identifier(date), identifier(time));
+        let sum = format!("  {path} TIMESTAMPTZ AS {} + {}", identifier(date), identifier(time));
         lines.push((sum, String::new()));
     }
 
