@@ -45,8 +45,8 @@ impl Binder<'_> {
         let included = feed.map(|feed| self.include(create, feed, &mut fields)).transpose()?;
         let events = self.add_input(&create.name, &fields, create.columns.is_empty(), kind);
         let input = self.input_of(&events);
-        input.connector = feed.map(|feed| feed.connector.clone());
         input.included = included.unwrap_or_default();
+        input.connector = feed.map(|feed| feed.connector_for(&input.included));
         Ok(events)
     }
 

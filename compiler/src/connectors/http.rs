@@ -41,7 +41,9 @@ pub fn choose_columns(
     let lone = if let [only] = others[..] { columns[only].name } else { None };
     if let Some((place, name)) = textual(lone.unwrap_or("payload")) {
         connector.set("body.field", name);
-        if columns[place].ty == Type::Text && connector.get("content_type").is_none() {
+        let is_text = columns[place].ty == Type::Text;
+        connector.set("body.type", if is_text { "text" } else { "json" });
+        if is_text && connector.get("content_type").is_none() {
             connector.set("content_type", "text/plain; charset=utf-8");
         }
     }

@@ -109,6 +109,9 @@ impl Sink {
         if connector.kind == "http" {
             http::choose_columns(self, &mut connector, columns)?;
         }
+        if connector.kind == "postgres" && columns.iter().any(|column| column.name.is_none()) {
+            connector.set("columns", "open");
+        }
         Ok((connector, key))
     }
 

@@ -47,6 +47,17 @@ impl Feed {
         Ok(Some(Self { connector, included, raw_encoding }))
     }
 
+    /// The connector of an input with these `included` fields.
+    pub fn connector_for(&self, included: &[(String, Item)]) -> Connector {
+        let mut connector = self.connector.clone();
+        let has = |wanted| included.iter().any(|(_, item)| *item == wanted);
+        // A webhook tells its client of a body that no column can take.
+        if connector.kind == "webhook" && (has(Item::Text) || has(Item::Payload)) {
+            connector.set("body.type", if has(Item::Text) { "text" } else { "json" });
+        }
+        connector
+    }
+
     /// Whether an empty message deletes the row with its key.
     pub fn has_tombstones(&self) -> bool {
         self.connector.kind == "mqtt" || self.connector.get("type") == Some("upsert")

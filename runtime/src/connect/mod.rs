@@ -4,17 +4,28 @@
 //! are the shell's: a [`Source`] hands messages to an [`Inlet`], and a [`Sink`] is handed [`Letter`]s.
 
 mod backoff;
+#[cfg(any(feature = "http", feature = "postgres"))]
+mod cells;
+mod file;
+#[cfg(feature = "http")]
+mod http;
 mod inlet;
 #[cfg(feature = "kafka")]
 mod kafka;
+pub mod listener;
 mod message;
 #[cfg(feature = "mqtt")]
 mod mqtt;
+#[cfg(feature = "postgres")]
+mod postgres;
 #[cfg(any(feature = "kafka", feature = "mqtt"))]
 mod pulse;
 #[cfg(any(feature = "kafka", feature = "mqtt"))]
 mod receipts;
 mod settings;
+#[cfg(any(feature = "http", feature = "postgres"))]
+mod tls;
+mod webhook;
 
 use std::time::Duration;
 
@@ -72,6 +83,7 @@ pub fn source(settings: &Settings) -> Result<Box<dyn Source>, String> {
         "kafka" => Ok(Box::new(kafka::KafkaSource::new(settings)?)),
         #[cfg(feature = "mqtt")]
         "mqtt" => Ok(Box::new(mqtt::MqttSource::new(settings)?)),
+        "webhook" => Ok(Box::new(webhook::WebhookSource::new(settings)?)),
         kind => Err(format!("this binary was built without the `{kind}` source")),
     }
 }
@@ -83,6 +95,11 @@ pub fn sink(settings: &Settings) -> Result<Box<dyn Sink>, String> {
         "kafka" => Ok(Box::new(kafka::KafkaSink::new(settings)?)),
         #[cfg(feature = "mqtt")]
         "mqtt" => Ok(Box::new(mqtt::MqttSink::new(settings)?)),
+        #[cfg(feature = "http")]
+        "http" => Ok(Box::new(http::HttpSink::new(settings)?)),
+        #[cfg(feature = "postgres")]
+        "postgres" => Ok(Box::new(postgres::PostgresSink::new(settings)?)),
+        "file" => Ok(Box::new(file::FileSink::new(settings)?)),
         kind => Err(format!("this binary was built without the `{kind}` sink")),
     }
 }
