@@ -56,7 +56,7 @@ fn ascii(name: &str) -> String {
         .collect()
 }
 
-/// A doc comment, in which text from the rule file stays text.
+/// A doc comment, in which text from the rule file stays text. No text gives no comment.
 pub fn doc(text: &str) -> TokenStream {
     let is_plain = |character: char| {
         character.is_ascii_graphic() || character == ' ' || character.is_alphanumeric()
@@ -67,5 +67,5 @@ pub fn doc(text: &str) -> TokenStream {
         .map(|character| if is_plain(character) { character } else { ' ' })
         .collect();
     let text = format!(" {}", text.replace("```", "`").trim());
-    quote!(#[doc = #text])
+    if text == " " { quote!() } else { quote!(#[doc = #text]) }
 }
