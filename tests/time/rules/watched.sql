@@ -1,0 +1,7 @@
+SET event_time = 'ts';
+CREATE SOURCE readings (id BIGINT, k VARCHAR, v DOUBLE PRECISION, ts TIMESTAMPTZ);
+CREATE TABLE devices (k VARCHAR PRIMARY KEY);
+INSERT INTO devices VALUES ('a'), ('b');
+
+CREATE ALERT offline AS SELECT k FROM readings PARTITION BY k IN devices
+RAISE WHEN SILENT FOR INTERVAL '5 minutes';
