@@ -38,6 +38,11 @@ impl Feed {
             require_key(create, &included, format)?;
             connector.set("type", "upsert");
         }
+        // Only rows that replace each other can take the retained messages again and again.
+        let has_key = create.is_table && !create.primary_key.is_empty() && !create.append_only;
+        if spec.kind == "mqtt" && has_key {
+            connector.set("retained", "true");
+        }
         let encoding = encoding(&create.connector, &["JSON", "BYTES", "TEXT"])?;
         if let Some(option) = create.connector.encode_options.first() {
             let feature = format!("the encoding's option `{}`", option.name.text);
