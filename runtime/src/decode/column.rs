@@ -6,6 +6,7 @@ use super::number::leading_number;
 use super::{Event, Kind};
 use crate::saved::{Encode, Saved};
 use crate::sql::cast::FromJson;
+use crate::value::temporal::{may_be_serial_date, unless_serial_time};
 use crate::value::{
     Date, Datum, EpochUnit, Interval, Json, Number, Numeric, Text, Time, Timestamp, Timestamptz,
 };
@@ -42,10 +43,14 @@ impl<'a> Event<'a> {
         epoch: &Epoch,
         cx: &'a Context,
     ) -> Option<Timestamptz> {
-        match self.number(field).map(|number| epoch.count(number)) {
-            Some(Ok(instant)) => Some(instant),
-            _ => epoch.instant(self.json(field, cx), name, cx),
-        }
+        let usual = match (self.number(field), Text::read_usual(self, field).map(Text::as_bytes)) {
+            (Some(number), _) => epoch.count(number).ok(),
+            (_, Some(date @ [_, _, _, b'0'..=b'9', b'-', ..])) => {
+                Timestamptz::parse_in(date, cx).ok()
+            }
+            _ => None,
+        };
+        usual.or_else(|| epoch.instant(self.json(field, cx), name, cx))
     }
 
     /// The same for a column without a time zone.
@@ -105,20 +110,19 @@ impl Epoch {
 
     #[inline(always)]
     fn count(&self, number: Number) -> Result<Timestamptz, Fault> {
-        self.unit
-            .get()
-            .unwrap_or_else(|| self.choose_unit(number))
-            .to_micros(number)
-            .map(Timestamptz)
+        let unit = self.unit.get().map_or_else(|| self.choose_unit(number), Ok)?;
+        unit.to_micros(number).map(Timestamptz)
     }
 
-    fn choose_unit(&self, number: Number) -> EpochUnit {
+    fn choose_unit(&self, number: Number) -> Result<EpochUnit, Fault> {
+        let number = unless_serial_time(number)?;
         if self.by_magnitude {
-            return EpochUnit::by_magnitude(number);
+            return Ok(EpochUnit::by_magnitude(number));
         }
         let unit = EpochUnit::guess(number);
-        self.unit.set(Some(unit));
-        unit
+        // A spreadsheet's midnight is whole, and must not vouch for the times after it.
+        self.unit.set(Some(unit).filter(|_| !may_be_serial_date(number)));
+        Ok(unit)
     }
 
     /// The instant that the value of `name` stands for. One that is no instant is reported, and is null.
@@ -193,5 +197,21 @@ impl Saved for Epoch {
         let guessed =
             Option::decode(input).map(|unit: usize| [Seconds, Millis, Micros, Nanos][unit]);
         self.unit.update(|stated| stated.or(guessed.filter(|_| !self.by_magnitude)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_serial_date_of_a_spreadsheet_is_not_taken_for_1970_or_2096() {
+        let (epoch, cx) = (Epoch::default(), Context::default());
+        let is_serial = |fault: Fault| fault.0.contains("serial date");
+        assert_eq!(epoch.count(Number::Int(46_085)), Ok(Timestamptz(46_085_000)));
+        assert!(epoch.count(Number::Float(46_085.25)).is_err_and(is_serial));
+        assert!(Timestamp::from_json(Json::Float(46_085.25), &cx).is_err_and(is_serial));
+        assert!(Date::from_json(Json::Int(46_085), &cx).is_err_and(is_serial));
+        assert!(Epoch::fixed(EpochUnit::Seconds).count(Number::Float(46_085.25)).is_ok());
     }
 }

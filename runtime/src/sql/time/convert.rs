@@ -5,7 +5,10 @@ use jiff::tz::TimeZone;
 use super::Moment;
 use crate::sql::cast::FromJson;
 use crate::sql::schemaless::number;
-use crate::value::temporal::{DAY, MILLISECOND, SECOND, USUAL_YEARS, Written, whole};
+use crate::value::temporal::{
+    DAY, MILLISECOND, SECOND, SERIAL_DATE, USUAL_YEARS, Written, may_be_serial_date,
+    unless_serial_time, whole,
+};
 use crate::value::{
     Date, EpochUnit, Interval, Json, Micros, Number, Text, Time, Timestamp, Timestamptz, zone_named,
 };
@@ -15,7 +18,7 @@ use crate::{Context, Fault};
 #[inline]
 fn written(value: Json<'_>, cx: &Context) -> Result<Written, Fault> {
     let counted = |count| {
-        let micros = EpochUnit::guess(count).to_micros(count)?;
+        let micros = EpochUnit::guess(count).to_micros(unless_serial_time(count)?)?;
         Ok(Written { local: Timestamp(micros), offset: Some(0) })
     };
     match value {
@@ -53,6 +56,7 @@ impl FromJson<'_> for Date {
             return Ok(Written::parse(text.as_bytes(), cx.date_order())?.local.date());
         }
         match value.number() {
+            Some(days) if may_be_serial_date(days) => Err(SERIAL_DATE),
             Some(Number::Int(days)) if USUAL_YEARS.contains(&days.saturating_mul(DAY)) => {
                 Ok(Self(days as i32))
             }

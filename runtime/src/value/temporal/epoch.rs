@@ -12,6 +12,24 @@ pub(crate) const USUAL_YEARS: Range<Micros> = -719_162 * DAY..2_932_897 * DAY;
 /// The years 2000 to 2099, in seconds.
 const THIS_CENTURY: Range<f64> = 946_684_800.0..4_102_444_800.0;
 
+/// The same years as a spreadsheet counts them, in days since 1900.
+const SERIAL_DATES: Range<f64> = 36_526.0..73_051.0;
+
+pub(crate) const SERIAL_DATE: Fault = Fault(
+    "this looks like a spreadsheet's serial date; format the column as dates and save the file again",
+);
+
+/// Whether a spreadsheet may have meant the number as a date.
+pub(crate) fn may_be_serial_date(number: Number) -> bool {
+    SERIAL_DATES.contains(&number.to_f64())
+}
+
+/// Refuses a serial date with a time of day. A whole one could be milliseconds since some start.
+pub(crate) fn unless_serial_time(number: Number) -> Result<Number, Fault> {
+    let is_serial = may_be_serial_date(number) && number.to_f64().fract() != 0.0;
+    if is_serial { Err(SERIAL_DATE) } else { Ok(number) }
+}
+
 /// What a number counts since 1970.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]

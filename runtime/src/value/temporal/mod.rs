@@ -18,7 +18,7 @@ pub(crate) use arithmetic::{narrow, whole};
 pub(crate) use calendar::{MONTH_NAMES, WEEKDAY_NAMES};
 pub(crate) use cursor::Cursor;
 pub use epoch::EpochUnit;
-pub(crate) use epoch::USUAL_YEARS;
+pub(crate) use epoch::{SERIAL_DATE, USUAL_YEARS, may_be_serial_date, unless_serial_time};
 pub use parse::DateOrder;
 pub(crate) use parse::{Written, full_year};
 pub(crate) use print::write_padded;
