@@ -10,7 +10,7 @@ pub use crate::row::{self, Sorted};
 pub use crate::saved::{History, Part, State, Width};
 pub use crate::sql::{self, logic};
 pub use crate::stream::{self, Arrival, Late, Ordered, Side, Window, analytic};
-pub use crate::time::{self, Clock, Progress};
+pub use crate::time::{self, Clock, ProgressCell};
 pub use crate::value::{
     Date, DateOrder, Datum, EpochUnit, Interval, Json, Micros, Numeric, OwnedJson, OwnedText, Text,
     Time, Timestamp, Timestamptz, Unit,

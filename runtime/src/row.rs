@@ -24,13 +24,13 @@ pub trait Unpack<'a>: Pack + Copy {
 }
 
 /// The values at the front of a row.
-#[inline]
+#[inline(always)]
 pub fn unpack<'a, T: Unpack<'a>>(mut row: &'a [u8]) -> T {
     T::take(&mut row)
 }
 
 /// The values of a side of a join, or nulls if it is padded.
-#[inline]
+#[inline(always)]
 pub fn unpack_or_null<'a, T: Unpack<'a> + Default>(row: Option<&'a [u8]>) -> T {
     row.map(unpack).unwrap_or_default()
 }
@@ -119,7 +119,7 @@ impl<'a, T: Value<'a>> Key<'a> for Option<T> {
 }
 
 impl<'a, T: Value<'a>> Pack for Option<T> {
-    #[inline]
+    #[inline(always)]
     fn pack(&self, row: &mut Vec<u8>) {
         row.push(u8::from(self.is_some()));
         if let Some(value) = self {
@@ -129,22 +129,22 @@ impl<'a, T: Value<'a>> Pack for Option<T> {
 }
 
 impl<'a, T: Value<'a>> Unpack<'a> for Option<T> {
-    #[inline]
+    #[inline(always)]
     fn take(row: &mut &'a [u8]) -> Self {
-        (take_array(row) == [1]).then(|| T::read(row))
+        if take_array(row) == [1] { Some(T::read(row)) } else { None }
     }
 }
 
 /// A row or key inside a row.
 impl Pack for &[u8] {
-    #[inline]
+    #[inline(always)]
     fn pack(&self, row: &mut Vec<u8>) {
         write_slice(self, row);
     }
 }
 
 impl<'a> Unpack<'a> for &'a [u8] {
-    #[inline]
+    #[inline(always)]
     fn take(row: &mut &'a [u8]) -> Self {
         take_slice(row)
     }
@@ -153,15 +153,15 @@ impl<'a> Unpack<'a> for &'a [u8] {
 macro_rules! tuple {
     ($($part:ident $index:tt)*) => {
         impl<$($part: Pack),*> Pack for ($($part,)*) {
-            #[inline]
+            #[inline(always)]
             fn pack(&self, _row: &mut Vec<u8>) {
                 $(self.$index.pack(_row);)*
             }
         }
 
         impl<'a, $($part: Unpack<'a>),*> Unpack<'a> for ($($part,)*) {
-            #[inline]
             #[allow(clippy::unused_unit)]
+            #[inline(always)]
             fn take(_row: &mut &'a [u8]) -> Self {
                 ($($part::take(_row),)*)
             }
@@ -197,7 +197,7 @@ pub(crate) use for_each_tuple;
 for_each_tuple!(tuple);
 
 /// Removes `N` bytes from the front of a row.
-#[inline]
+#[inline(always)]
 pub(crate) fn take_array<const N: usize>(row: &mut &[u8]) -> [u8; N] {
     let (front, rest) =
         row.split_first_chunk().expect("a row is read with the types that packed it");
@@ -209,7 +209,7 @@ pub(crate) fn take_array<const N: usize>(row: &mut &[u8]) -> [u8; N] {
 const LONG: u8 = u8::MAX;
 
 /// Appends bytes behind their length.
-#[inline]
+#[inline(always)]
 pub(crate) fn write_slice(bytes: &[u8], row: &mut Vec<u8>) {
     match u8::try_from(bytes.len()) {
         Ok(length) if length != LONG => row.push(length),
@@ -222,7 +222,7 @@ pub(crate) fn write_slice(bytes: &[u8], row: &mut Vec<u8>) {
 }
 
 /// The inverse of [`write_slice`].
-#[inline]
+#[inline(always)]
 pub(crate) fn take_slice<'a>(row: &mut &'a [u8]) -> &'a [u8] {
     let length = match take_array(row) {
         [LONG] => u32::from_le_bytes(take_array(row)) as usize,

@@ -215,7 +215,7 @@ impl<'p> Generator<'p> {
             Op::Stamp(stamp) => self.declare_stamp(node, stamp),
             Op::Relay(clock) => {
                 let (name, progress) = (self.name(node), self.progress(clock));
-                self.field(node, quote!(Cell<Progress>), quote!(Cell::default()));
+                self.field(node, quote!(ProgressCell), quote!(ProgressCell::default()));
                 self.flushes
                     .insert(node, quote!(self.#name.set(#progress.after(self.#name.get()));));
             }

@@ -43,10 +43,14 @@ fn same(left: &[u8], right: &[u8]) -> bool {
 impl Slots {
     #[inline(always)]
     fn find(&self, key: &[u8]) -> Option<usize> {
-        let slot = self
-            .table
-            .find(hash(&self.hasher, key), |&slot| same(&self.keys[slot as usize], key))?;
-        Some(*slot as usize)
+        // `HashTable::find` takes its test as a `dyn`, which is not always inlined.
+        let mut candidates = self.table.iter_hash(hash(&self.hasher, key));
+        loop {
+            let slot = *candidates.next()? as usize;
+            if same(&self.keys[slot], key) {
+                return Some(slot);
+            }
+        }
     }
 
     fn insert(&mut self, key: &[u8]) -> usize {
@@ -101,7 +105,7 @@ impl<V: Default> KeyMap<V> {
         &mut self.values[slot]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find(&self, key: &[u8]) -> Option<usize> {
         self.slots.find(key)
     }
@@ -112,9 +116,12 @@ impl<V: Default> KeyMap<V> {
     }
 
     /// The slot of a key, which is added if it is new.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn slot(&mut self, key: &[u8]) -> usize {
-        self.find(key).unwrap_or_else(|| self.insert(key))
+        match self.find(key) {
+            Some(slot) => slot,
+            None => self.insert(key),
+        }
     }
 
     #[inline(never)]

@@ -7,6 +7,9 @@ use crate::row::{take_array, take_slice, write_slice};
 use crate::saved::{Encode, encode_bytes, encoded};
 use crate::value::Micros;
 
+/// A time, a tag and a length.
+const LONGEST_HEADER: usize = 8 + 4 + 5;
+
 /// Dated rows, first in, first out, packed into one buffer.
 #[derive(Default)]
 pub(crate) struct Queue {
@@ -26,17 +29,18 @@ pub(crate) struct Queued<'a> {
 }
 
 impl Queue {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, time: Micros, tag: u32, row: &[u8]) {
-        let mut header = [0; 12];
-        header[..8].copy_from_slice(&time.to_le_bytes());
-        header[8..].copy_from_slice(&tag.to_le_bytes());
-        self.bytes.extend_from_slice(&header);
+        if self.bytes.capacity() - self.bytes.len() < row.len() + LONGEST_HEADER {
+            self.make_room(row.len() + LONGEST_HEADER);
+        }
+        self.bytes.extend_from_slice(&time.to_le_bytes());
+        self.bytes.extend_from_slice(&tag.to_le_bytes());
         write_slice(row, &mut self.bytes);
     }
 
     /// The row at an offset from the front: 0, or a [`Queued::next`].
-    #[inline]
+    #[inline(always)]
     pub(crate) fn at(&self, offset: usize) -> Option<Queued<'_>> {
         let mut rest = self.bytes.get(self.head + offset..).filter(|rest| !rest.is_empty())?;
         let (time, tag) = (
@@ -47,7 +51,7 @@ impl Queue {
         Some(Queued { time, tag, row, next: self.bytes.len() - rest.len() - self.head })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn front(&self) -> Option<Queued<'_>> {
         self.at(0)
     }
@@ -57,20 +61,23 @@ impl Queue {
     }
 
     /// Drops the rows before an offset.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn drop_before(&mut self, offset: usize) {
         self.head += offset;
         if self.head == self.bytes.len() {
             self.bytes.clear();
             self.head = 0;
-        } else if self.head > 128 && self.head > self.bytes.len() / 3 {
-            self.compact();
         }
     }
 
-    fn compact(&mut self) {
+    /// Moves the rows to the front. The room left is a share of them, which bounds the cost of that.
+    #[inline(never)]
+    fn make_room(&mut self, needed: usize) {
         self.bytes.drain(..std::mem::take(&mut self.head));
-        self.bytes.shrink_to(4 * self.bytes.len().max(256));
+        let len = self.bytes.len();
+        let room = needed + (len / 4).max(len.min(256));
+        self.bytes.shrink_to(2 * (len + room));
+        self.bytes.reserve_exact(room);
     }
 
     #[inline]
@@ -91,7 +98,7 @@ pub(crate) struct SortingQueue {
 }
 
 impl SortingQueue {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, time: Micros, tag: u32, row: &[u8]) {
         if self.is_empty() || time >= self.last && !self.in_order.is_empty() {
             self.last = time;
@@ -101,7 +108,7 @@ impl SortingQueue {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn front(&self) -> Option<Queued<'_>> {
         let in_order = self.in_order.front();
         match self.out_of_order.peek() {
@@ -114,7 +121,7 @@ impl SortingQueue {
     }
 
     /// Drops the front row, whose [`Queued::next`] is given.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pop(&mut self, next: usize) {
         if next == 0 {
             self.out_of_order.pop();

@@ -184,12 +184,7 @@ impl<S: Default> Expiring<S> {
         progress: Progress,
         cx: &Context,
     ) -> &mut S {
-        if self.schedule.has_work(progress, cx) {
-            self.schedule
-                .sweep(progress, cx)
-                .into_iter()
-                .for_each(|slot| self.states[slot] = S::default());
-        }
+        self.schedule.sweep(&mut self.states, progress, cx);
         // A slow device is not an idle one.
         let time = time.unwrap_or(Micros::MIN).max(progress.age_clock(cx));
         lane_state(&mut self.states, self.schedule.touch(key, time, cx))

@@ -149,10 +149,7 @@ impl OpenWindows {
             let Some((slot, through)) =
                 self.closing.or_else(|| self.schedule.next_due(progress, cx))
             else {
-                self.schedule
-                    .sweep(progress, cx)
-                    .into_iter()
-                    .for_each(|slot| self.groups[slot] = Group::default());
+                self.schedule.sweep(&mut self.groups, progress, cx);
                 return None;
             };
             let group = &mut self.groups[slot];

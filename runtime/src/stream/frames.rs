@@ -35,7 +35,7 @@ struct Place(Micros, u32);
 
 impl Bound {
     /// Where `row` lies relative to this bound of the frame for `current`.
-    #[inline]
+    #[inline(always)]
     fn locate(self, row: Place, current: Place) -> Option<std::cmp::Ordering> {
         match self {
             Self::Unbounded => None,
@@ -60,7 +60,7 @@ pub struct Frames<F> {
 
 impl<F: Fold> Frames<F> {
     /// Makes the fold that of the frame for `current`, as far as the rows taken reach.
-    #[inline]
+    #[inline(always)]
     fn slide(&mut self, frame: &Frame, current: Place) {
         while let Some(row) = self.inputs.at(self.entered) {
             if frame.end.locate(Place(row.time, row.tag), current).is_some_and(|side| side.is_gt())
@@ -81,7 +81,7 @@ impl<F: Fold> Frames<F> {
     }
 
     /// Whether the frame for `current` has all its rows, given that those dated before `before` have come.
-    #[inline]
+    #[inline(always)]
     fn is_complete(&self, frame: &Frame, current: Place, before: Micros) -> bool {
         before == Micros::MAX
             || match frame.end {

@@ -30,8 +30,17 @@ impl IntervalRule {
 
 /// The [`Sequence`] that joins rows marked with their [`Side`]. Each side keeps the rows that can
 /// still match, tagged with whether they have.
-#[derive(Default)]
-pub struct IntervalJoin([Queue; 2]);
+pub struct IntervalJoin {
+    rows: [Queue; 2],
+    /// The last time at which each side's oldest row can match. That row is seldom in the processor's cache.
+    expiry: [Micros; 2],
+}
+
+impl Default for IntervalJoin {
+    fn default() -> Self {
+        Self { rows: Default::default(), expiry: [Micros::MAX; 2] }
+    }
+}
 
 #[inline]
 fn pair(side: Side, own: &[u8], other: Option<&[u8]>, emit: &mut EmitPair<'_>) -> bool {
@@ -40,20 +49,46 @@ fn pair(side: Side, own: &[u8], other: Option<&[u8]>, emit: &mut EmitPair<'_>) -
 }
 
 impl IntervalJoin {
-    /// Drops the rows that nothing dated `now` or later can match.
-    #[inline]
-    fn expire(&mut self, rule: &IntervalRule, now: Micros, emit: &mut EmitPair<'_>) {
-        for side in [Side::Left, Side::Right] {
-            let rows = &mut self.0[side as usize];
-            while let Some(row) =
-                rows.front().filter(|row| now == Micros::MAX || rule.reach(side, row.time).1 < now)
-            {
-                if rule.pads[side as usize] && row.tag == 0 {
-                    pair(side, row.row, None, emit);
-                }
-                rows.drop_before(row.next);
+    /// Drops the rows of a side that nothing dated `now` or later can match.
+    fn expire(&mut self, side: Side, rule: &IntervalRule, now: Micros, emit: &mut EmitPair<'_>) {
+        let (rows, mut offset) = (&mut self.rows[side as usize], 0);
+        self.expiry[side as usize] = Micros::MAX;
+        while let Some(row) = rows.at(offset) {
+            let (_, last) = rule.reach(side, row.time);
+            if last >= now && now != Micros::MAX {
+                self.expiry[side as usize] = last;
+                break;
             }
+            if rule.pads[side as usize] && row.tag == 0 {
+                pair(side, row.row, None, emit);
+            }
+            offset = row.next;
         }
+        rows.drop_before(offset);
+    }
+
+    /// Pairs a row with those of the other side up to the time `last`, and says whether any matched.
+    fn probe(
+        &mut self,
+        side: Side,
+        row: &[u8],
+        last: Micros,
+        pads_other: bool,
+        emit: &mut EmitPair<'_>,
+    ) -> bool {
+        let (others, mut offset, mut has_matched) =
+            (&mut self.rows[side.other() as usize], 0, false);
+        while let Some(other) = others.at(offset).filter(|other| other.time <= last) {
+            let next = other.next;
+            if pair(side, row, Some(other.row), emit) {
+                has_matched = true;
+                if pads_other {
+                    others.set_tag(offset, 1);
+                }
+            }
+            offset = next;
+        }
+        has_matched
     }
 }
 
@@ -65,7 +100,7 @@ impl Sequence for IntervalJoin {
         Some(rule.latest.max(rule.earliest.saturating_neg()).max(0))
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(
         &mut self,
         rule: &IntervalRule,
@@ -73,20 +108,23 @@ impl Sequence for IntervalJoin {
         _: &Context,
         emit: &mut EmitPair<'_>,
     ) {
-        self.expire(rule, row.time, emit);
         let side = if row.mark == Side::Left as u8 { Side::Left } else { Side::Right };
-        let (_, last) = rule.reach(side, row.time);
-        let (others, mut offset, mut has_matched) = (&mut self.0[side.other() as usize], 0, false);
-        while let Some(other) = others.at(offset).filter(|other| other.time <= last) {
-            let next = other.next;
-            if pair(side, row.label, Some(other.row), emit) {
-                has_matched = true;
-                others.set_tag(offset, 1);
-            }
-            offset = next;
+        let (own, other) = (side as usize, side.other() as usize);
+        if self.expiry[other] < row.time {
+            self.expire(side.other(), rule, row.time, emit);
         }
+        // Nothing looks at this side now, so its rows can go several at a time.
+        let slack =
+            if rule.pads[own] { 0 } else { rule.latest.saturating_sub(rule.earliest).max(0) / 8 };
+        if self.expiry[own].saturating_add(slack) < row.time {
+            self.expire(side, rule, row.time, emit);
+        }
+        let (_, last) = rule.reach(side, row.time);
+        let has_matched = !self.rows[other].is_empty()
+            && self.probe(side, row.label, last, rule.pads[other], emit);
         if last >= row.time {
-            self.0[side as usize].push(row.time, u32::from(has_matched), row.label);
+            self.rows[own].push(row.time, u32::from(has_matched), row.label);
+            self.expiry[own] = self.expiry[own].min(last);
         } else if rule.pads[side as usize] && !has_matched {
             pair(side, row.label, None, emit);
         }
@@ -97,14 +135,15 @@ impl Sequence for IntervalJoin {
         let padded = [Side::Left, Side::Right].into_iter().filter(|&side| rule.pads[side as usize]);
         padded
             .filter_map(|side| {
-                Some(rule.reach(side, self.0[side as usize].front()?.time).1.saturating_add(1))
+                Some(rule.reach(side, self.rows[side as usize].front()?.time).1.saturating_add(1))
             })
             .min()
     }
 
     fn fire(&mut self, rule: &IntervalRule, due: Micros, emit: &mut EmitPair<'_>) {
-        self.expire(rule, due, emit);
+        self.expire(Side::Left, rule, due, emit);
+        self.expire(Side::Right, rule, due, emit);
     }
 }
 
-encoded!(IntervalJoin { 0 });
+encoded!(IntervalJoin { rows, expiry });

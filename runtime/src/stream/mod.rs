@@ -64,6 +64,7 @@ impl Side {
         if self == Self::Left { b"\xFC<" } else { b"\xFC>" }
     }
 
+    #[inline]
     pub(crate) fn other(self) -> Self {
         if self == Self::Left { Self::Right } else { Self::Left }
     }
@@ -103,7 +104,7 @@ impl Fold for Rows {
 
 /// Takes rows out of a fold and the queue of its inputs, oldest first, while `has_left` says so
 /// and up to the offset `end`. Returns the number of bytes dropped.
-#[inline]
+#[inline(always)]
 fn evict<F: Fold>(
     fold: &mut F,
     inputs: &mut Queue,

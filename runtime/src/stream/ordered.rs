@@ -140,7 +140,7 @@ impl<S: Sequence> Ordered<S> {
     }
 
     /// Takes a row now if none can come before it, or else holds it.
-    #[inline]
+    #[inline(always)]
     pub fn push(
         &mut self,
         key: &[u8],
@@ -160,7 +160,7 @@ impl<S: Sequence> Ordered<S> {
         self.arrivals = self.arrivals.wrapping_add(1);
         let slot = self.schedule.lane(key, row.time, progress, cx);
         let lane = lane_state(&mut self.lanes, slot);
-        let is_late = Some(row.time) < lane.reached;
+        let is_late = lane.reached.is_some_and(|reached| row.time < reached);
         match self.late {
             Late::Reject if is_late => return report_late(cx),
             Late::Report if is_late => {
@@ -183,7 +183,7 @@ impl<S: Sequence> Ordered<S> {
     }
 
     /// Takes the rows and fires the timers whose time has come.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, progress: Progress, cx: &Context, emit: &mut S::Emit<'_>) {
         if self.schedule.has_work(progress, cx) {
             self.catch_up(progress, cx, emit);
@@ -200,22 +200,19 @@ impl<S: Sequence> Ordered<S> {
             }
             self.schedule.set_due(slot, due);
         }
-        self.schedule
-            .sweep(progress, cx)
-            .into_iter()
-            .for_each(|slot| self.lanes[slot] = Lane::default());
+        self.schedule.sweep(&mut self.lanes, progress, cx);
     }
 }
 
 impl<S: Sequence> Lane<S> {
-    #[inline]
+    #[inline(always)]
     fn due(&self, rule: &S::Rule) -> Due {
         let timer = self.state.due(rule).map(|time| (time, self.tag));
         let row = self.waiting.front().map(|row| (row.time, row.tag));
         row.filter(|row| timer.is_none_or(|timer| row.0 < timer.0)).or(timer)
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, rule: &S::Rule, time: Micros, cx: &Context, emit: &mut S::Emit<'_>) {
         // An input that has ended may have more in the next run.
         self.reached = self.reached.max(Some(time).filter(|time| *time != Micros::MAX));

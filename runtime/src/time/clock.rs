@@ -2,120 +2,16 @@
 
 use std::cell::Cell;
 
-use super::{PAUSE, SECOND, is_ahead_of_host, report_late, window_start};
+use super::{PAUSE, Progress, ProgressCell, SECOND, is_ahead_of_host};
 use crate::Context;
 use crate::saved::{Encode, Saved};
 use crate::value::Micros;
-
-/// How far the rows on an edge of the plan have come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Progress {
-    /// Rows dated before this are late. `Micros::MAX` says that the input has ended.
-    pub watermark: Micros,
-    /// The latest event time seen.
-    pub latest: Micros,
-    /// Whether the source is live.
-    pub is_live: bool,
-    /// Whether each key goes by its own clock: the source is live and has no declared lateness.
-    pub by_key: bool,
-    /// Whether the source is live and has sent nothing for longer than its lateness.
-    pub is_quiet: bool,
-}
-
-impl Default for Progress {
-    fn default() -> Self {
-        Self {
-            watermark: Micros::MIN,
-            latest: Micros::MIN,
-            is_live: false,
-            by_key: false,
-            is_quiet: false,
-        }
-    }
-}
-
-impl Progress {
-    /// Whether the input has ended.
-    #[inline]
-    pub fn has_ended(self) -> bool {
-        self.watermark == Micros::MAX
-    }
-
-    /// Whether an event is at or past the watermark. One that is not is rejected.
-    #[inline]
-    pub fn admits(self, time: Option<Micros>, cx: &Context) -> bool {
-        let is_late = self.watermark != Micros::MIN
-            && super::required(time, cx).is_none_or(|time| time < self.watermark);
-        if is_late && time.is_some() {
-            report_late(cx);
-        }
-        !is_late
-    }
-
-    /// An event's time, or the stream's if it has none, for an operator that measures no durations.
-    #[inline]
-    pub fn or_latest(self, time: Option<Micros>, cx: &Context) -> Option<Micros> {
-        time.or(Some(if self.latest == Micros::MIN { cx.now().wall } else { self.latest }))
-    }
-
-    /// This progress, except that the watermark does not fall below an earlier one's.
-    #[inline]
-    pub fn after(self, earlier: Self) -> Self {
-        Self { watermark: self.watermark.max(earlier.watermark), ..self }
-    }
-
-    /// The progress of two edges together. A quiet source does not hold back a busy one.
-    #[inline]
-    pub fn merge(self, other: Self) -> Self {
-        let (low, high) =
-            if self.watermark <= other.watermark { (self, other) } else { (other, self) };
-        Self {
-            watermark: if low.is_quiet && !high.has_ended() {
-                high.watermark
-            } else {
-                low.watermark
-            },
-            latest: self.latest.max(other.latest),
-            is_live: self.is_live || other.is_live,
-            by_key: self.by_key || other.by_key,
-            is_quiet: self.is_quiet && other.is_quiet,
-        }
-    }
-
-    /// The progress of a time that can be `lag` behind this one.
-    #[inline]
-    pub fn behind(self, lag: Micros) -> Self {
-        self.map_watermark(|watermark| watermark.saturating_sub(lag))
-    }
-
-    /// The progress of a time that only takes multiples of `step` past `offset`.
-    #[inline]
-    pub fn aligned(self, step: Micros, offset: Micros) -> Self {
-        self.map_watermark(|watermark| {
-            window_start(watermark - 1, step, offset).saturating_add(step)
-        })
-    }
-
-    #[inline]
-    fn map_watermark(self, map: impl FnOnce(Micros) -> Micros) -> Self {
-        match self.watermark {
-            Micros::MIN | Micros::MAX => self,
-            watermark => Self { watermark: map(watermark), ..self },
-        }
-    }
-
-    /// The time by which retention ages state: event time if there is any, or else real time.
-    #[inline]
-    pub fn age_clock(self, cx: &Context) -> Micros {
-        if self.by_key || self.latest == Micros::MIN { cx.now().live } else { self.latest }
-    }
-}
 
 /// The latest event time of a stream or table. Live, it runs on while the source is quiet.
 #[derive(Debug)]
 pub struct Clock {
     lateness: Option<Micros>,
-    progress: Cell<Progress>,
+    progress: ProgressCell,
     /// When the latest event came, in live time.
     moved_at: Cell<Micros>,
     /// When any event last came.
@@ -130,7 +26,7 @@ impl Clock {
         let (moved_at, heard_at) = Default::default();
         Self {
             lateness,
-            progress: Cell::default(),
+            progress: ProgressCell::default(),
             moved_at,
             heard_at,
             ahead: Cell::new(Micros::MAX),
@@ -154,7 +50,7 @@ impl Clock {
     }
 
     /// Notes the time of an event.
-    #[inline]
+    #[inline(always)]
     pub fn observe(&self, time: Option<Micros>, cx: &Context) {
         self.heard_at.set(cx.now().live);
         match time {

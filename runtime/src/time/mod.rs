@@ -1,9 +1,11 @@
 //! Event time: how far a stream has come, and when each key's work is due.
 
 mod clock;
+mod progress;
 mod schedule;
 
-pub use clock::{Clock, Progress};
+pub use clock::Clock;
+pub use progress::{Progress, ProgressCell};
 pub(crate) use schedule::{Due, Schedule};
 
 use crate::value::Micros;

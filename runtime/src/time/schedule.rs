@@ -91,7 +91,7 @@ impl Schedule {
     }
 
     /// The lane of a key that has an event at `time`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn lane(
         &mut self,
         key: &[u8],
@@ -105,7 +105,7 @@ impl Schedule {
     }
 
     /// The lane of exactly this key, with its clock moved on to `time`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn touch(&mut self, key: &[u8], time: Micros, cx: &Context) -> usize {
         let slot = self.lanes.slot(key);
         let lane = &mut self.lanes[slot];
@@ -117,17 +117,17 @@ impl Schedule {
     }
 
     /// Says when a lane next has work. By key, this must follow each of its events.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set_due(&mut self, slot: usize, due: Due) {
-        if self.by_key || self.lanes[slot].due != due {
-            self.reschedule(slot, due);
+        let is_new = std::mem::replace(&mut self.lanes[slot].due, due) != due;
+        if let Some((time, tag)) = due.filter(|_| is_new || self.by_key) {
+            self.reschedule(slot, time, tag);
         }
     }
 
-    fn reschedule(&mut self, slot: usize, due: Due) {
+    #[inline]
+    fn reschedule(&mut self, slot: usize, time: Micros, tag: u32) {
         let lane = &mut self.lanes[slot];
-        lane.due = due;
-        let Some((time, tag)) = due else { return };
         let timer = if !self.by_key {
             time
         } else if lane.passed.is_some() {
@@ -166,7 +166,7 @@ impl Schedule {
     }
 
     /// Whether [`Schedule::next_due`] or [`Schedule::sweep`] may have anything to do.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn has_work(&self, progress: Progress, cx: &Context) -> bool {
         let now = self.now(progress, cx);
         self.timers.peek().is_some_and(|Reverse((timer, ..))| *timer <= now)
@@ -179,7 +179,7 @@ impl Schedule {
     }
 
     /// A lane that has work, and the event time through which to do it. Lanes come in order of time.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next_due(&mut self, progress: Progress, cx: &Context) -> Option<(usize, Micros)> {
         if self.by_key && progress.has_ended() {
             self.by_key = false;
@@ -210,12 +210,18 @@ impl Schedule {
         }
     }
 
-    /// Removes the lanes that have been idle for too long, and returns them.
-    pub(crate) fn sweep(&mut self, progress: Progress, cx: &Context) -> Vec<usize> {
+    /// Now and then, removes the lanes that have been idle for too long and resets their `states`.
+    #[inline(always)]
+    pub(crate) fn sweep<S: Default>(&mut self, states: &mut [S], progress: Progress, cx: &Context) {
         let now = self.sweep_clock(progress, cx);
-        if now < self.next_sweep {
-            return Vec::new();
+        if now >= self.next_sweep {
+            self.remove_idle(now, progress)
+                .into_iter()
+                .for_each(|slot| states[slot] = S::default());
         }
+    }
+
+    fn remove_idle(&mut self, now: Micros, progress: Progress) -> Vec<usize> {
         let idle = match (self.horizon, self.retention) {
             // A device that has gone quiet may yet upload a backlog that belongs with what it sent before.
             (Some(horizon), retention) if progress.by_key => horizon.max(retention.unwrap_or(DAY)),
