@@ -27,7 +27,8 @@ fn argument(parameter: &Parameter) -> String {
         Parameter::Value(ty) => column(*ty),
         Parameter::Any => column(Type::Int4),
         Parameter::Unit => "'day'".to_owned(),
-        Parameter::Pattern | Parameter::Zone => column(Type::Text),
+        Parameter::Document => column(Type::Json),
+        Parameter::Pattern | Parameter::Path | Parameter::Zone => column(Type::Text),
     }
 }
 

@@ -70,6 +70,16 @@ pub struct Values {
     pub collect_skips_nulls: Option<bool>,
     /// Whether each number's own size gives its unit as an instant.
     pub epoch_by_magnitude: bool,
+    /// The functions that take null for empty text.
+    pub null_is_empty_in: &'static [&'static str],
+    /// Whether `greatest` and `least` are null if any argument is.
+    pub extremes_are_strict: bool,
+    /// Whether the median, a percentile or the spread of no values is 0.
+    pub statistics_start_at_zero: bool,
+    /// Whether `merge_agg` joins texts, and does not merge objects.
+    pub merges_texts: bool,
+    /// Whether `regexp_matches` gives a row for each match, and not a truth.
+    pub matches_are_rows: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -170,6 +180,11 @@ pub const DEFAULT: Dialect = Dialect {
         var_is_sample: None,
         collect_skips_nulls: None,
         epoch_by_magnitude: false,
+        null_is_empty_in: &[],
+        extremes_are_strict: false,
+        statistics_start_at_zero: false,
+        merges_texts: false,
+        matches_are_rows: false,
     },
     analytics: Analytics {
         run_late: false,
@@ -263,6 +278,19 @@ const STREAMSQL: Dialect = Dialect {
         stddev_is_sample: Some(true),
         var_is_sample: Some(false),
         collect_skips_nulls: Some(true),
+        null_is_empty_in: &[
+            "upper",
+            "lower",
+            "trim",
+            "substring",
+            "replace",
+            "indexof",
+            "startswith",
+            "endswith",
+        ],
+        extremes_are_strict: true,
+        statistics_start_at_zero: true,
+        merges_texts: true,
         ..DEFAULT.values
     },
     analytics: Analytics {
@@ -312,7 +340,12 @@ const RISINGWAVE: Dialect = Dialect {
     name: "risingwave",
     syntax: Syntax { alias_by_equals: false, ..DEFAULT.syntax },
     names: Names { fold_output: true, aliases: Aliases::Nowhere, ..DEFAULT.names },
-    values: Values { stddev_is_sample: Some(true), epoch_by_magnitude: true, ..DEFAULT.values },
+    values: Values {
+        stddev_is_sample: Some(true),
+        epoch_by_magnitude: true,
+        matches_are_rows: true,
+        ..DEFAULT.values
+    },
     relations: Relations {
         joins_are_revised: true,
         rejects_late_at_source: true,

@@ -14,6 +14,7 @@ pub enum Type {
     Float4,
     Float8,
     Text,
+    Bytea,
     Date,
     Time,
     Timestamp,
@@ -46,6 +47,7 @@ impl fmt::Display for Type {
             Self::Float4 => "real",
             Self::Float8 => "double precision",
             Self::Text => "varchar",
+            Self::Bytea => "bytea",
             Self::Date => "date",
             Self::Time => "time",
             Self::Timestamp => "timestamp",
@@ -69,6 +71,20 @@ pub enum Shape {
     Struct(Vec<(String, Shape)>),
 }
 
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Array(element) => write!(f, "{element}[]"),
+            Self::Struct(fields) => {
+                let fields: Vec<_> =
+                    fields.iter().map(|(name, shape)| format!("{name} {shape}")).collect();
+                write!(f, "struct<{}>", fields.join(", "))
+            }
+            _ => self.ty().fmt(f),
+        }
+    }
+}
+
 impl Shape {
     /// The type of the values.
     pub fn ty(&self) -> Type {
@@ -77,5 +93,10 @@ impl Shape {
             Self::Decimal(_) => Type::Numeric,
             Self::Array(_) | Self::Struct(_) => Type::Json,
         }
+    }
+
+    /// An array of this.
+    pub fn array(self) -> Self {
+        Self::Array(Box::new(self))
     }
 }

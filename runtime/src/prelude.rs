@@ -12,8 +12,8 @@ pub use crate::sql::{self, logic};
 pub use crate::stream::{self, Arrival, Late, Ordered, Side, Window, analytic};
 pub use crate::time::{self, Clock, ProgressCell};
 pub use crate::value::{
-    Date, DateOrder, Datum, EpochUnit, Interval, Json, Micros, Numeric, OwnedJson, OwnedText, Text,
-    Time, Timestamp, Timestamptz, Unit,
+    Bytea, Date, DateOrder, Datum, EpochUnit, Interval, Json, Micros, Numeric, OwnedBytea,
+    OwnedJson, OwnedText, Text, Time, Timestamp, Timestamptz, Unit,
 };
 pub use crate::view::{self, Probe, Sign};
 pub use crate::{Context, KeyMap, Reason, embed};

@@ -192,6 +192,7 @@ fn folds(aggregates: &[(ColumnId, Aggregate)]) -> Vec<u64> {
 fn analytic_call(call: &AnalyticCall) -> u64 {
     match call {
         AnalyticCall::Lag { depth, .. } => of(("lag", depth)),
+        AnalyticCall::Feedback { .. } => of("feedback"),
         AnalyticCall::Changed { .. } => of("changed"),
         AnalyticCall::ChangedFields { ignore_nulls, .. } => of(("changed fields", ignore_nulls)),
         AnalyticCall::Running { aggregate, .. } => of(("running", fold(aggregate))),

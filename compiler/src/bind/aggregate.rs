@@ -9,53 +9,32 @@ use crate::parse::ast::{self, Comparison, ExprKind as Ast};
 use crate::plan::{Aggregate, ColumnId, Expr, ExprKind, Fold, Literal, SortKey};
 use crate::types::Type;
 
+#[rustfmt::skip]
 pub const NAMES: &[&str] = &[
-    "count",
-    "sum",
-    "avg",
-    "min",
-    "max",
-    "bool_and",
-    "bool_or",
-    "every",
-    "var",
-    "vars",
-    "varp",
-    "variance",
-    "var_pop",
-    "var_samp",
-    "stddev",
-    "stddevs",
-    "stdev",
-    "stdevp",
-    "stddev_pop",
-    "stddev_samp",
-    "first",
-    "last",
-    "first_value",
-    "last_value",
-    "arg_min",
-    "arg_max",
-    "topone",
-    "median",
-    "percentile_cont",
-    "percentile_disc",
-    "collect",
-    "array_agg",
-    "jsonb_agg",
-    "string_agg",
+    "count", "approx_count_distinct", "sum", "avg", "min", "max", "bool_and", "bool_or", "every",
+    "var", "vars", "varp", "variance", "var_pop", "var_samp",
+    "stddev", "stddevs", "stdev", "stdevp", "stddev_pop", "stddev_samp",
+    "first", "last", "first_value", "last_value", "nth_value", "arg_min", "arg_max", "topone",
+    "median", "percentile_cont", "percentile_disc", "string_agg",
+    "collect", "collecttop", "array_agg", "jsonb_agg", "jsonb_object_agg", "merge_agg", "deduplicate",
+    "mode", "percentile", "bit_and", "bit_or", "bit_xor",
 ];
 
 /// The folds that an aggregate is made of. Each stands in its expression as a new column.
 pub type Folds = Vec<(ColumnId, Aggregate)>;
 
 /// One call being lowered.
-struct Lowering<'f> {
-    name: &'f str,
+pub struct Lowering<'f> {
+    pub name: &'f str,
     folds: &'f mut Folds,
     /// The `DISTINCT`, `ORDER BY` and `FILTER` that each of its folds has.
-    template: Aggregate,
-    span: Span,
+    pub template: Aggregate,
+    pub span: Span,
+}
+
+/// Whether an aggregate always takes its order from `OVER`.
+pub fn is_top(name: &str) -> bool {
+    matches!(name, "topone" | "collecttop")
 }
 
 /// Makes the aggregates that depend on the order of their rows go by `tie`, and not by arrival.
@@ -78,8 +57,7 @@ pub fn is_ordered_by_over(name: &str, call: &ast::Call) -> bool {
         .over
         .as_ref()
         .is_some_and(|over| over.limit_duration.is_none() && over.partition_by.is_empty());
-    only_orders
-        && (name == "topone" || name.starts_with("percentile_") && call.arguments.len() == 1)
+    only_orders && (is_top(name) || name.starts_with("percentile_") && call.arguments.len() == 1)
 }
 
 impl<'a> Binder<'a> {
@@ -111,8 +89,22 @@ impl<'a> Binder<'a> {
         }
         let mut folds = std::mem::take(&mut block.aggregates);
         block.in_aggregate = true;
+        let (known, outer_reads) = (folds.len(), block.outer_reads);
         let value = self.lower_aggregate(block, name, call, &mut folds);
+        let mut read = folds[known..]
+            .iter_mut()
+            .flat_map(|(_, fold)| fold.exprs_mut())
+            .flat_map(|expr| expr.columns());
+        let is_outer =
+            block.outer_reads > outer_reads && block.domain.is_empty() && read.next().is_none();
+        drop(read);
         (block.in_aggregate, block.aggregates) = (false, folds);
+        if is_outer {
+            return Err(Diagnostic::unsupported(
+                call.span,
+                "an aggregate of only an outer query's columns",
+            ));
+        }
         value
     }
 
@@ -125,13 +117,15 @@ impl<'a> Binder<'a> {
         folds: &mut Folds,
     ) -> Result<Expr> {
         let order_by = match &call.over {
-            Some(over) if name == "topone" || is_ordered_by_over(name, call) => &over.order_by,
+            Some(over) if is_top(name) || is_ordered_by_over(name, call) => &over.order_by,
             _ if call.order_by.is_empty() => &call.within_group,
             _ => &call.order_by,
         };
         let arity = match name {
             "count" | "collect" | "topone" => 0..=1,
-            "arg_min" | "arg_max" | "string_agg" => 2..=2,
+            "arg_min" | "arg_max" | "string_agg" | "nth_value" | "percentile"
+            | "jsonb_object_agg" => 2..=2,
+            "mode" => usize::from(order_by.len() != 1)..=1,
             "percentile_cont" | "percentile_disc" => {
                 if order_by.is_empty() {
                     2..=2
@@ -139,7 +133,7 @@ impl<'a> Binder<'a> {
                     1..=1
                 }
             }
-            "first_value" | "last_value" => 1..=2,
+            "first_value" | "last_value" | "collecttop" | "deduplicate" => 1..=2,
             _ => 1..=1,
         };
         check_arity(call, arity)?;
@@ -147,22 +141,24 @@ impl<'a> Binder<'a> {
         for argument in &call.arguments {
             arguments.push(match argument.kind {
                 Ast::Star if name == "count" => Expr::bool(true),
-                Ast::Star if matches!(name, "collect" | "topone") => {
+                Ast::Star if matches!(name, "collect" | "topone" | "collecttop" | "merge_agg") => {
                     self.whole_row(block, argument.span)?
                 }
                 _ => self.expr(block, argument),
             });
         }
-        if arguments.is_empty() {
-            arguments.push(if name == "count" {
-                Expr::bool(true)
-            } else {
-                self.whole_row(block, call.span)?
-            });
-        }
         let mut template = Aggregate::row_count();
         template.order = self.sort_keys(block, order_by);
-        template.distinct = call.distinct.then(|| arguments[0].clone());
+        match (name, arguments.len()) {
+            ("count", 0) => arguments.push(Expr::bool(true)),
+            ("mode", 0) => arguments.push(template.order[0].value.clone()),
+            (_, 0) | ("collecttop", 1) | ("deduplicate", 2) => {
+                arguments.push(self.whole_row(block, call.span)?)
+            }
+            _ => {}
+        }
+        template.distinct =
+            (call.distinct || name == "approx_count_distinct").then(|| arguments[0].clone());
         template.filter = call.filter.as_ref().map(|filter| self.condition(block, filter));
         let skips_nulls = match (name, arguments.get(1).map(|flag| flag.as_literal())) {
             ("first_value" | "last_value", Some(Some(Literal::Bool(flag)))) => *flag,
@@ -178,7 +174,15 @@ impl<'a> Binder<'a> {
         if skips_nulls {
             template = template.only_if(arguments[0].clone().presence_test());
         }
-        self.lower(&mut Lowering { name, folds, template, span: call.span }, arguments)
+        let value =
+            self.lower(&mut Lowering { name, folds, template, span: call.span }, arguments)?;
+        let is_statistic =
+            ["median", "percentile", "var", "stddev"].iter().any(|start| name.starts_with(start));
+        if is_statistic && self.dialect.values.statistics_start_at_zero {
+            let zero = self.convert(Expr::bigint(0), value.ty, Coercion::Assignment)?;
+            return Ok(value.or_else(zero));
+        }
+        Ok(value)
     }
 
     /// Lowers an aggregate whose one argument is already bound.
@@ -195,14 +199,39 @@ impl<'a> Binder<'a> {
 
     fn lower(&mut self, call: &mut Lowering<'_>, mut arguments: Vec<Expr>) -> Result<Expr> {
         let value = arguments.remove(0);
-        let ty = value.ty;
+        let shape = value.shape.as_deref().cloned();
+        let pick = |binder: &mut Self, call: &mut Lowering<'_>, fold, arguments: Vec<Expr>| {
+            let ty = arguments[arguments.len() - 1].ty;
+            Ok(binder.fold_column(call, fold, arguments, ty).shaped(shape.clone()))
+        };
         match call.name {
-            "count" => Ok(self.count(call, value)),
+            "count" | "approx_count_distinct" => Ok(self.count(call, value)),
             "sum" => self.sum(call, value),
             "avg" => self.average(call, value),
+            "min" | "max" if value.shape.is_some() => {
+                call.template = call.template.clone().only_if(value.clone().presence_test());
+                let key = SortKey::ascending(self.sortable(value.clone())?);
+                call.template.order = vec![SortKey { descending: call.name == "max", ..key }];
+                pick(self, call, Fold::FirstBy, vec![value])
+            }
+            "nth_value" => {
+                let Some(&Literal::Int(place @ 1..)) = arguments[0].as_literal() else {
+                    return Err(Diagnostic::error(
+                        arguments[0].span,
+                        "expected a constant from 1 up",
+                    ));
+                };
+                if !call.template.order.is_empty() {
+                    return Err(Diagnostic::unsupported(
+                        call.span,
+                        "`nth_value` with an `ORDER BY` of its own",
+                    ));
+                }
+                pick(self, call, Fold::Nth, vec![Expr::bigint(place), value])
+            }
             "min" | "max" => {
                 let fold = if call.name == "min" { Fold::Min } else { Fold::Max };
-                Ok(self.fold_column(call, fold, vec![self.numeric_if_json(value)?], ty))
+                pick(self, call, fold, vec![self.numeric_if_json(value)?])
             }
             "bool_and" | "every" | "bool_or" => {
                 let fold = if call.name == "bool_or" { Fold::Max } else { Fold::Min };
@@ -220,7 +249,7 @@ impl<'a> Binder<'a> {
                     (false, true) => Fold::Last,
                     (false, false) => Fold::LastBy,
                 };
-                Ok(self.fold_column(call, fold, vec![value], ty))
+                pick(self, call, fold, vec![value])
             }
             "arg_min" | "arg_max" => {
                 let by = self.numeric_if_json(arguments.remove(0))?;
@@ -229,11 +258,11 @@ impl<'a> Binder<'a> {
                     0,
                     SortKey { descending: call.name == "arg_max", ..SortKey::ascending(by) },
                 );
-                Ok(self.fold_column(call, Fold::FirstBy, vec![value], ty))
+                pick(self, call, Fold::FirstBy, vec![value])
             }
             "topone" => {
                 call.template.order.iter_mut().for_each(|key| key.nulls_first = !key.descending);
-                Ok(self.fold_column(call, Fold::FirstBy, vec![value], ty))
+                pick(self, call, Fold::FirstBy, vec![value])
             }
             "median" => {
                 self.percentile(call, Expr::literal(Literal::Float(0.5), Type::Float8), value)
@@ -249,12 +278,6 @@ impl<'a> Binder<'a> {
                     }
                 }
             }
-            "collect" | "array_agg" | "jsonb_agg" => Ok(self.fold_column(
-                call,
-                Fold::Collect,
-                vec![self.convert(value, Type::Json, Coercion::Implicit)?],
-                Type::Json,
-            )),
             "string_agg" => {
                 let texts = [value, arguments.remove(0)]
                     .into_iter()
@@ -266,12 +289,13 @@ impl<'a> Binder<'a> {
                     Type::Text,
                 ))
             }
-            _ => self.spread(call, value),
+            name if name.starts_with("var") || name.starts_with("std") => self.spread(call, value),
+            _ => self.lower_collected(call, value, arguments),
         }
     }
 
     /// The column of a fold, which is shared with any other call that needs the same.
-    fn fold_column(
+    pub(super) fn fold_column(
         &mut self,
         call: &mut Lowering<'_>,
         fold: Fold,
@@ -422,14 +446,24 @@ impl<'a> Binder<'a> {
         apply("/", deviations, count.shifted(-i64::from(is_sample)))
     }
 
-    fn percentile(&mut self, call: &mut Lowering<'_>, fraction: Expr, value: Expr) -> Result<Expr> {
+    /// The constant from 0 to 1 that says which percentile is meant.
+    pub(super) fn fraction(&self, fraction: Expr) -> Result<Expr> {
         let fraction = self.convert(fraction, Type::Float8, Coercion::Implicit)?;
-        if !matches!(fraction.kind, ExprKind::Literal(Literal::Float(0.0..=1.0))) {
-            return Err(Diagnostic::error(
-                fraction.span,
-                "a percentile must be a constant from 0 to 1",
-            ));
+        match fraction.kind {
+            ExprKind::Literal(Literal::Float(0.0..=1.0)) | ExprKind::Null => Ok(fraction),
+            _ => {
+                Err(Diagnostic::error(fraction.span, "a percentile must be a constant from 0 to 1"))
+            }
         }
+    }
+
+    fn percentile(&mut self, call: &mut Lowering<'_>, fraction: Expr, value: Expr) -> Result<Expr> {
+        let (fraction, value) = match self.fraction(fraction)? {
+            Expr { kind: ExprKind::Null, .. } => {
+                (Expr::literal(Literal::Float(0.0), Type::Float8), Expr::null(value.ty))
+            }
+            fraction => (fraction, value),
+        };
         Ok(match (call.name, value.ty) {
             ("percentile_disc", ty) => self.fold_column(
                 call,
@@ -463,6 +497,7 @@ impl<'a> Binder<'a> {
     pub(super) fn sort_key(&self, value: Expr, item: &ast::OrderItem) -> SortKey {
         let nulls_first =
             item.nulls_first.unwrap_or(item.descending && !self.dialect.windows.batches_only);
+        let value = self.sortable(value.clone()).unwrap_or(value);
         SortKey { value, descending: item.descending, nulls_first }
     }
 }

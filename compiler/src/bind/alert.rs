@@ -5,8 +5,8 @@ use rulec_runtime::stream::AlertRule;
 use rulec_runtime::value::Micros;
 
 use super::Binder;
-use super::analytic::Stage;
 use super::block::{Block, Clause};
+use super::pending::Stage;
 use super::relation::Relation;
 use super::select::Item;
 use crate::diagnostic::{Diagnostic, Result};
@@ -27,15 +27,19 @@ impl<'a> Binder<'a> {
         }
         self.require_append_only(&block.relation, "an alert", alert.select.span)?;
         let filter = alert.select.filter.as_ref().map(|filter| self.condition(&mut block, filter));
+        self.queue_hits(&mut block, [filter.as_ref(), None, None])?;
+        self.check_order(&mut block, span)?;
         self.place_calls(&mut block.relation, &mut block.calls, Stage::Input, false)?;
         self.filter(&mut block.relation, Expr::all(filter));
         block.clause = Clause::Alert;
         let mut items = self.items(&mut block, &alert.select.items);
         let partition = self.exprs(&mut block, &alert.partition_by);
         let (rule, raise, clear) = self.alert_rule(&mut block, alert)?;
+        self.check_order(&mut block, span)?;
         for stage in [Stage::Input, Stage::Filtered] {
             self.place_calls(&mut block.relation, &mut block.calls, stage, false)?;
         }
+        self.require_append_only(&block.relation, "an alert", alert.select.span)?;
         if let Some(item) =
             items.iter().find(|item| OWN_COLUMNS.contains(&item.name.to_lowercase().as_str()))
         {

@@ -3,13 +3,12 @@
 //! Each is lowered to an expression over a few primitive calls, and so are the dialects' differences.
 
 use rulec_runtime::pipeline::ColumnStyle;
-use rulec_runtime::stream::{Bound, Frame, Late};
 use rulec_runtime::value::Micros;
 
 use super::aggregate::{self, Folds};
 use super::block::{Block, Clause};
 use super::call::check_arity;
-use super::relation::Relation;
+use super::pending::{PendingCall, PendingOp, Stage};
 use super::{Binder, settings};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::functions::Coercion;
@@ -35,43 +34,16 @@ pub const NAMES: &[&str] = &[
 /// The furthest that `lag` can look back.
 const MAX_OFFSET: i64 = 1_000_000;
 
-/// Which rows a call sees.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
-    Input,
-    /// Those that pass `WHERE`.
-    Filtered,
-    /// The results of grouping.
-    Grouped,
-}
-
-/// A call that waits for its place in the plan.
-pub struct PendingCall {
-    pub stage: Stage,
-    pub op: PendingOp,
-    pub span: Span,
-}
-
-pub enum PendingOp {
-    Analytic(Analytic),
-    /// Aggregates over a trailing duration.
-    Trailing {
-        partition: Vec<Expr>,
-        duration: Micros,
-        folds: Folds,
-    },
-}
-
 /// What the primitive calls for one function share.
 #[derive(Clone)]
-struct Site {
-    stage: Stage,
-    partition: Vec<Expr>,
+pub struct Site {
+    pub stage: Stage,
+    pub partition: Vec<Expr>,
     /// Whether a row meets `WHEN`. It is never null.
-    accepts: Expr,
-    guard: Option<Expr>,
-    expires: Option<(Timing, Micros)>,
-    span: Span,
+    pub accepts: Expr,
+    pub guard: Option<Expr>,
+    pub expires: Option<(Timing, Micros)>,
+    pub span: Span,
 }
 
 pub fn is_analytic(name: &str, call: &ast::Call) -> bool {
@@ -79,12 +51,12 @@ pub fn is_analytic(name: &str, call: &ast::Call) -> bool {
     NAMES.contains(&name) || is_trailing && aggregate::NAMES.contains(&name)
 }
 
-fn is_star(expr: &ast::Expr) -> bool {
+pub fn is_star(expr: &ast::Expr) -> bool {
     expr.kind == Ast::Star || constant_text(expr) == Some("*")
 }
 
 /// A string, or a name in double quotes where only a string can stand.
-fn constant_text(expr: &ast::Expr) -> Option<&str> {
+pub fn constant_text(expr: &ast::Expr) -> Option<&str> {
     match &expr.kind {
         Ast::String(text) | Ast::Name(ast::Name { text, quote: ast::Quote::Double, .. }) => {
             Some(text)
@@ -93,7 +65,7 @@ fn constant_text(expr: &ast::Expr) -> Option<&str> {
     }
 }
 
-fn flag(expr: &ast::Expr) -> Result<bool> {
+pub fn flag(expr: &ast::Expr) -> Result<bool> {
     match expr.kind {
         Ast::Bool(flag) => Ok(flag),
         _ => Err(Diagnostic::error(expr.span, "expected `true` or `false`")
@@ -103,7 +75,7 @@ fn flag(expr: &ast::Expr) -> Result<bool> {
 
 impl Site {
     /// Whether a row's value is stored.
-    fn stores(&self, value: &Expr, ignores_nulls: bool) -> Expr {
+    pub fn stores(&self, value: &Expr, ignores_nulls: bool) -> Expr {
         Expr::all(
             [self.accepts.clone()]
                 .into_iter()
@@ -167,7 +139,7 @@ impl<'a> Binder<'a> {
         Ok(self.running(block, &site, Fold::Last, value, site.accepts.clone()))
     }
 
-    fn site(&mut self, block: &mut Block<'a>, call: &'a ast::Call) -> Result<Site> {
+    pub(super) fn site(&mut self, block: &mut Block<'a>, call: &'a ast::Call) -> Result<Site> {
         if matches!(block.clause, Clause::On | Clause::Scalar(_)) {
             return Err(Diagnostic::error(
                 call.span,
@@ -207,8 +179,8 @@ impl<'a> Binder<'a> {
             site.partition.clone_from(&block.keys);
         }
         let Some(over) = &call.over else { return Ok(site) };
-        if call.name.text.to_lowercase() != "topone"
-            && (!over.order_by.is_empty() || over.frame.is_some())
+        if !aggregate::is_top(&call.name.text.to_lowercase())
+            && (!over.order_by.is_empty() || over.frame.is_some() || over.session_gap.is_some())
         {
             return Err(Diagnostic::error(
                 over.span,
@@ -238,7 +210,7 @@ impl<'a> Binder<'a> {
     }
 
     /// Queues a primitive call, and gives the column that will hold its result.
-    fn primitive(
+    pub(super) fn primitive(
         &mut self,
         block: &mut Block<'a>,
         site: &Site,
@@ -289,8 +261,9 @@ impl<'a> Binder<'a> {
         depth: usize,
         store: Expr,
     ) -> Expr {
-        let ty = value.ty;
+        let (ty, shape) = (value.ty, value.shape.as_deref().cloned());
         self.primitive(block, site, "lag", AnalyticCall::Lag { value, depth, store }, ty)
+            .shaped(shape)
     }
 
     fn running(
@@ -303,6 +276,7 @@ impl<'a> Binder<'a> {
     ) -> Expr {
         let (name, ty) =
             if fold == Fold::Count { ("count", Type::Int8) } else { ("kept", value.ty) };
+        let shape = value.shape.as_deref().cloned();
         let aggregate = Box::new(Aggregate::new(fold, vec![value]).only_if(filter));
         self.primitive(
             block,
@@ -311,9 +285,10 @@ impl<'a> Binder<'a> {
             AnalyticCall::Running { aggregate, restart: Expr::bool(false) },
             ty,
         )
+        .shaped(shape)
     }
 
-    fn is_first_row(&mut self, block: &mut Block<'a>, site: &Site) -> Expr {
+    pub(super) fn is_first_row(&mut self, block: &mut Block<'a>, site: &Site) -> Expr {
         let count = self.running(block, site, Fold::Count, Expr::bool(true), site.accepts.clone());
         Expr::all([site.accepts.clone(), count.compare(Comparison::Equal, Expr::bigint(1))])
     }
@@ -403,92 +378,6 @@ impl<'a> Binder<'a> {
         Ok(self.recalled_or(site, value, default, |binder, value| {
             binder.running(block, site, Fold::Last, value, store.clone())
         }))
-    }
-
-    /// The values that `had_changed` or `changed_cols` watches, with their names.
-    fn watched(
-        &mut self,
-        block: &mut Block<'a>,
-        arguments: &'a [ast::Expr],
-    ) -> Vec<(String, Expr, ColumnStyle)> {
-        let mut watched = Vec::new();
-        for argument in arguments {
-            if is_star(argument) {
-                let columns = block.relation.columns.iter().filter(|named| !named.needs_qualifier);
-                watched.extend(
-                    columns.map(|named| {
-                        (named.name.clone(), self.plan.read(named.column), named.style)
-                    }),
-                );
-            } else {
-                watched.push((
-                    self.last_name(argument).unwrap_or_else(|| self.excerpt(argument.span)),
-                    self.expr(block, argument),
-                    ColumnStyle::Plain,
-                ));
-            }
-        }
-        watched
-    }
-
-    /// Whether a value changed, and what of it did.
-    fn changed(
-        &mut self,
-        block: &mut Block<'a>,
-        site: &Site,
-        value: Expr,
-        style: ColumnStyle,
-        ignore_nulls: bool,
-    ) -> (Expr, Expr) {
-        if style == ColumnStyle::Spread {
-            let site = Site {
-                guard: Some(site.accepts.clone()).filter(|accepts| *accepts != Expr::bool(true)),
-                ..site.clone()
-            };
-            let fields = self.primitive(
-                block,
-                &site,
-                "changed",
-                AnalyticCall::ChangedFields { object: value, ignore_nulls },
-                Type::Json,
-            );
-            return (fields.clone().presence_test(), fields);
-        }
-        let call = AnalyticCall::Changed {
-            value: value.clone(),
-            store: site.stores(&value, ignore_nulls),
-        };
-        let mut changed = self.primitive(block, site, "changed", call, Type::Bool);
-        if self.dialect.analytics.first_is_change {
-            changed = Expr::any([changed, self.is_first_row(block, site)]);
-        }
-        (changed.clone(), value.only_if(changed))
-    }
-
-    /// The select items that `changed_cols` stands for.
-    pub(super) fn changed_columns(
-        &mut self,
-        block: &mut Block<'a>,
-        call: &'a ast::Call,
-    ) -> Result<Vec<(String, Expr, ColumnStyle)>> {
-        check_arity(call, 3..=usize::MAX)?;
-        let prefix = constant_text(&call.arguments[0]).ok_or_else(|| {
-            Diagnostic::error(call.arguments[0].span, "the prefix must be a constant string")
-        })?;
-        let (site, ignores_nulls) = (self.site(block, call)?, flag(&call.arguments[1])?);
-        let mut columns = Vec::new();
-        for (name, value, style) in self.watched(block, &call.arguments[2..]) {
-            let (_, changed) = self.changed(block, &site, value, style, ignores_nulls);
-            columns.push(match style {
-                ColumnStyle::Spread => (
-                    name,
-                    self.function("json_prefixed", vec![changed, Expr::text(prefix)], call.span)?,
-                    style,
-                ),
-                _ => (format!("{prefix}{name}"), changed, ColumnStyle::Sparse),
-            });
-        }
-        Ok(columns)
     }
 
     fn accumulate(
@@ -615,93 +504,5 @@ impl<'a> Binder<'a> {
         };
         block.calls.push(PendingCall { stage: site.stage, op, span: site.span });
         Ok(value)
-    }
-
-    /// Adds the operators for the calls of one stage. With a declared lateness, rows are put in order first if `may_wait`.
-    pub(super) fn place_calls(
-        &mut self,
-        relation: &mut Relation,
-        calls: &mut Vec<PendingCall>,
-        stage: Stage,
-        may_wait: bool,
-    ) -> Result<()> {
-        let calls: Vec<_> = calls.extract_if(.., |call| call.stage == stage).collect();
-        if let Some(first) = calls.first().filter(|_| may_wait && stage != Stage::Grouped) {
-            self.reorder(relation, first.span);
-        }
-        for PendingCall { op, span, .. } in calls {
-            let op = match op {
-                PendingOp::Analytic(mut analytic) => {
-                    if let Some((timing, _)) = &mut analytic.expires {
-                        *timing = self.event_time(relation, span)?.timing;
-                    }
-                    Op::Analytic(analytic)
-                }
-                PendingOp::Trailing { partition, duration, folds } => {
-                    let kind = WindowKind::Frames {
-                        frame: Frame { start: Bound::Time(-duration), end: Bound::Rows(0) },
-                        trigger: Expr::bool(true),
-                    };
-                    let timing = self.event_time(relation, span)?.timing;
-                    Op::Window(self.new_window(
-                        kind,
-                        partition,
-                        timing,
-                        Late::NeverWait,
-                        Summary::Aggregates(folds),
-                    ))
-                }
-            };
-            self.pipe(relation, op, span);
-        }
-        Ok(())
-    }
-
-    /// Numbers the rows of each partition from 1, in the order they come.
-    pub(super) fn number_rows(
-        &mut self,
-        relation: &mut Relation,
-        partition: Vec<Expr>,
-        span: Span,
-    ) -> Expr {
-        let column = self.plan.add_column("row_number", Type::Int8);
-        let call = AnalyticCall::Running {
-            aggregate: Box::new(Aggregate::row_count()),
-            restart: Expr::bool(false),
-        };
-        self.pipe(
-            relation,
-            Op::Analytic(Analytic {
-                partition,
-                guard: None,
-                calls: vec![(column, call)],
-                expires: None,
-            }),
-            span,
-        );
-        self.plan.read(column)
-    }
-}
-
-impl PendingOp {
-    pub fn exprs_mut(&mut self) -> Vec<&mut Expr> {
-        match self {
-            Self::Analytic(Analytic { partition, guard, calls, .. }) => partition
-                .iter_mut()
-                .chain(guard)
-                .chain(calls.iter_mut().flat_map(|(_, call)| call.exprs_mut()))
-                .collect(),
-            Self::Trailing { partition, folds, .. } => partition
-                .iter_mut()
-                .chain(folds.iter_mut().flat_map(|(_, fold)| fold.exprs_mut()))
-                .collect(),
-        }
-    }
-
-    pub fn outputs(&self) -> Vec<ColumnId> {
-        match self {
-            Self::Analytic(analytic) => analytic.calls.iter().map(|(column, _)| *column).collect(),
-            Self::Trailing { folds, .. } => folds.iter().map(|(column, _)| *column).collect(),
-        }
     }
 }

@@ -1,8 +1,11 @@
 //! The state of one `SELECT` while its expressions are bound.
 
-use super::analytic::PendingCall;
+use super::hits::Hits;
 use super::over::PendingOver;
+use super::pending::PendingCall;
 use super::relation::Relation;
+use super::unnest::PendingUnnest;
+use crate::diagnostic::Span;
 use crate::parse::ast::{self, Name};
 use crate::plan::{Aggregate, ColumnId, Expr};
 
@@ -37,30 +40,63 @@ pub struct Block<'a> {
     pub aliases: Vec<Alias<'a>>,
     /// The `GROUP BY` expressions other than a window.
     pub keys: Vec<Expr>,
+    /// If this is one of several grouping sets, the keys that only the others have.
+    pub absent_keys: Option<Vec<Expr>>,
+    /// If this is one of several windows, its name.
+    pub window_id: Option<&'a ast::Expr>,
     /// The columns that will hold the bounds of a window in `GROUP BY`.
     pub bounds: Option<[ColumnId; 2]>,
     pub aggregates: Vec<(ColumnId, Aggregate)>,
     pub in_aggregate: bool,
-    pub calls: Vec<PendingCall>,
+    pub calls: Vec<PendingCall<'a>>,
     pub where_has_calls: bool,
     pub overs: Vec<PendingOver>,
+    pub unnests: Vec<PendingUnnest>,
+    /// For `WHERE`, and for `HAVING`.
+    pub hits: [Option<Hits>; 2],
+    /// The conditions that a row must each pass.
+    pub required: Vec<Span>,
+    /// In a correlated subquery, the columns that hold the outer values, once it has or needs them.
+    pub domain: Vec<ColumnId>,
+    /// How many times it has read an outer value.
+    pub outer_reads: usize,
 }
 
 impl<'a> Block<'a> {
     pub fn new(relation: Relation, clause: Clause) -> Self {
-        let (aliases, keys, bounds, aggregates, calls, overs) = Default::default();
+        let (aliases, keys, absent_keys, window_id, bounds, aggregates) = Default::default();
+        let (calls, overs, unnests, hits, required) = Default::default();
         Self {
+            domain: relation.domain_columns().to_vec(),
             relation,
             clause,
             aliases,
             keys,
+            absent_keys,
+            window_id,
             bounds,
             aggregates,
             in_aggregate: false,
             calls,
             where_has_calls: false,
             overs,
+            unnests,
+            hits,
+            required,
+            outer_reads: 0,
         }
+    }
+
+    pub fn is_grouped(&self) -> bool {
+        self.bounds.is_some()
+            || !self.keys.is_empty()
+            || !self.aggregates.is_empty()
+            || self.absent_keys.is_some()
+    }
+
+    /// How an error names the place of an expression here.
+    pub fn describe_place(&self) -> &'static str {
+        if self.in_aggregate { "an aggregate" } else { self.clause.describe() }
     }
 
     /// Whether an expression here is computed from a group, and not from a row.
@@ -76,6 +112,9 @@ impl<'a> Block<'a> {
 }
 
 impl Clause {
+    pub const IN_FROM: Self = Self::Scalar("a function in `FROM`");
+    pub const IN_CHANGE: Self = Self::Scalar("`UPDATE` or `DELETE`");
+
     /// How an error names it.
     pub fn describe(self) -> &'static str {
         match self {

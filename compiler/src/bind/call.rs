@@ -1,11 +1,15 @@
 //! Calls: telling their kinds apart, and choosing a scalar function's signature.
 
 use rulec_runtime::Context;
-use rulec_runtime::value::Unit;
+use rulec_runtime::sql::json_path;
+use rulec_runtime::value::{Text, Unit};
 
 use super::block::{Block, Clause};
 use super::convert::{converts_implicitly, is_temporal, is_untyped};
-use super::{Binder, aggregate, analytic, metadata, over, settings, window};
+use super::shape::{JSONB, element_shape};
+use super::{
+    Binder, aggregate, analytic, hits, metadata, over, settings, unnest, window_spec as window,
+};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::functions::{self, Coercion, Overload, Parameter};
 use crate::parse::ast::{self, Comparison, ExprKind as Ast};
@@ -13,7 +17,7 @@ use crate::plan::{Expr, ExprKind, Literal, Origin};
 use crate::types::Type;
 
 /// The functions that the binder lowers itself, because they take any type or are not strict.
-const BUILT_IN: [&str; 15] = [
+const BUILT_IN: [&str; 18] = [
     "coalesce",
     "ifnull",
     "if_null",
@@ -29,6 +33,17 @@ const BUILT_IN: [&str; 15] = [
     "system.timestamp",
     "event_time",
     "nvl",
+    "case_when",
+    "grouping",
+    "system.window",
+];
+
+/// Other systems' functions that are left out, by the start of their names.
+const LEFT_OUT: [(&[&str], &str); 4] = [
+    (&["getmetadatapropertyvalue"], "reading a message's metadata by a function"),
+    (&["anomalydetection_"], "anomaly detection"),
+    (&["st_", "createpoint", "createlinestring", "createpolygon"], "geography"),
+    (&["udf.", "uda."], "a user-defined function"),
 ];
 
 /// Refuses a call with the wrong number of arguments.
@@ -76,12 +91,22 @@ impl<'a> Binder<'a> {
         if metadata::NAMES.contains(&name.as_str()) {
             return self.message_topic(block, call);
         }
+        if hits::NAMES.contains(&name.as_str()) {
+            return self.hit(block, &name, call);
+        }
+        let gives_rows = name != "regexp_matches" || self.dialect.values.matches_are_rows;
+        if let Some(unnester) = unnest::unnester(call).filter(|_| gives_rows) {
+            return self.unnest_call(block, unnester, call);
+        }
         if !BUILT_IN.contains(&name.as_str())
             && functions::overloads_in(self.dialect.name, &name).next().is_none()
         {
             // A bare word may be a unit of time, and no column.
             let arguments = if window::is_window(call) { &[] } else { &call.arguments[..] };
-            for argument in arguments.iter().filter(|argument| unit(argument).is_err()) {
+            for argument in arguments
+                .iter()
+                .filter(|argument| argument.kind != Ast::Star && unit(argument).is_err())
+            {
                 self.expr(block, argument);
             }
             return Err(unknown_function(&name, call));
@@ -117,17 +142,33 @@ impl<'a> Binder<'a> {
         if let ([value, pattern, ..], "like" | "ilike") = (&arguments[..], name.as_str()) {
             self.refuse_quoted_text(&call.arguments[1], pattern, value)?;
         }
+        if self.dialect.values.null_is_empty_in.contains(&name.as_str()) {
+            let texts = if name == "substring" { 1 } else { arguments.len() };
+            for argument in
+                arguments.iter_mut().take(texts).filter(|argument| argument.as_literal().is_none())
+            {
+                *argument = self
+                    .convert(argument.clone(), Type::Text, Coercion::Assignment)?
+                    .or_else(Expr::text(""));
+            }
+        }
         self.function(&name, arguments, call.span)
     }
 
     fn built_in(&mut self, block: &mut Block<'a>, name: &str, call: &'a ast::Call) -> Result<Expr> {
         let arity = match name {
-            "coalesce" | "greatest" | "least" => 1..=usize::MAX,
+            "coalesce" | "greatest" | "least" | "grouping" => 1..=usize::MAX,
+            "case_when" => 2..=usize::MAX,
             "ifnull" | "if_null" | "nvl" | "nullif" | "null_if" => 2..=2,
             "isnull" | "is_null" | "is_not_null" => 1..=1,
             _ => 0..=0,
         };
         check_arity(call, arity)?;
+        if name == "case_when" {
+            let (branches, otherwise) = call.arguments.as_chunks();
+            let branches = branches.iter().map(|[condition, result]| (condition, result)).collect();
+            return self.case(block, None, branches, otherwise.first(), call.span);
+        }
         let mut arguments = self.exprs(block, &call.arguments);
         let what = format!("the arguments of `{name}`");
         match name {
@@ -136,6 +177,13 @@ impl<'a> Binder<'a> {
             "window_start" => self.window_bound(block, 0, call.span),
             "window_end" => self.window_bound(block, 1, call.span),
             "system.timestamp" => self.timestamp(block, call.span),
+            "grouping" => self.grouping(block, &arguments, call.span),
+            "system.window" => {
+                let id = block.window_id.map_or(Expr::null(Type::Text), |id| self.constant(id));
+                Ok(self
+                    .function("json_object", vec![Expr::text("Id"), id], call.span)?
+                    .shaped(None))
+            }
             "event_time" => {
                 self.timestamp(block, call.span).and_then(|time| self.as_dialect_time(time))
             }
@@ -147,21 +195,27 @@ impl<'a> Binder<'a> {
                     [value.clone(), other],
                     call.span,
                 )?;
-                Ok(equal.choose(Expr::null(value.ty), value))
+                Ok(equal.choose(value.alike(ExprKind::Null), value))
             }
             "greatest" | "least" => {
                 let values = self.unify(arguments, &what, call.span)?;
-                let ty = values[0].ty;
+                let alike = values[0].alike(ExprKind::Null);
+                let strict = values.iter().filter(|_| self.dialect.values.extremes_are_strict);
+                let is_known = Expr::all(strict.map(|value| value.clone().presence_test()));
                 let values = values
                     .into_iter()
                     .map(|value| self.numeric_if_json(value))
                     .collect::<Result<_>>()?;
-                Ok(Expr::new(ExprKind::Extreme { values, greatest: name == "greatest" }, ty))
+                Ok(Expr {
+                    kind: ExprKind::Extreme { values, greatest: name == "greatest" },
+                    ..alike
+                }
+                .only_if(is_known))
             }
             _ => {
                 let values = self.unify(arguments, &what, call.span)?;
-                let ty = values[0].ty;
-                Ok(Expr::new(ExprKind::Coalesce(values), ty))
+                let alike = values[0].alike(ExprKind::Null);
+                Ok(Expr { kind: ExprKind::Coalesce(values), ..alike })
             }
         }
     }
@@ -169,7 +223,7 @@ impl<'a> Binder<'a> {
     /// Lets numeric text in a value without a type be ordered as a number.
     pub(super) fn numeric_if_json(&self, value: Expr) -> Result<Expr> {
         let span = value.span;
-        if value.ty == Type::Json {
+        if value.ty == Type::Json && value.shape.is_none() {
             self.function("json_number_if_numeric", vec![value], span)
         } else {
             Ok(value)
@@ -186,10 +240,19 @@ impl<'a> Binder<'a> {
         let Some((_, overload)) = costs.min_by_key(|(cost, _)| *cost) else {
             return Err(no_signature(name, &overloads, &arguments, span));
         };
-        let arguments = arguments
-            .into_iter()
-            .enumerate()
-            .map(|(index, argument)| self.pass(argument, parameter(overload, index), span));
+        let document = arguments
+            .iter()
+            .find_map(element_shape)
+            .map_or(JSONB, |element| element.clone().array());
+        let arguments =
+            arguments.into_iter().enumerate().map(|(index, argument)| {
+                match parameter(overload, index) {
+                    Parameter::Document if is_untyped(&argument) => {
+                        self.reshape(argument, &document)
+                    }
+                    parameter => self.pass(argument, parameter, span),
+                }
+            });
         let name = functions::lookup(name).map_or("function", |function| function.names[0]);
         let kind = ExprKind::Call {
             name,
@@ -197,21 +260,34 @@ impl<'a> Binder<'a> {
             arguments: arguments.collect::<Result<_>>()?,
             origin: Some(Origin(self.excerpt(span))),
         };
-        Ok(Expr::new(kind, overload.returns).at(span))
+        self.with_parts(Expr::new(kind, overload.returns).at(span), overload.parts)
     }
 
     fn pass(&self, argument: Expr, parameter: Parameter, call: Span) -> Result<Expr> {
         let span = if argument.span == Span::default() { call } else { argument.span };
         match (parameter, argument.as_literal()) {
             (Parameter::Any | Parameter::Unit, _) => return Ok(argument),
+            (Parameter::Document, _) => {
+                return self.pass(argument, Parameter::Value(Type::Json), call);
+            }
+            (Parameter::Path, Some(Literal::Text(path))) => {
+                json_path::check(Text::new(path), &Context::default()).map_err(|fault| {
+                    Diagnostic::unsupported(span, "this JSON path").help(fault.0)
+                })?;
+            }
             (Parameter::Value(ty), _) => {
                 return self.convert(argument.at(span), ty, Coercion::Implicit);
             }
             (Parameter::Zone, Some(Literal::Text(name))) => drop(settings::zone(name, span)?),
             (Parameter::Pattern, Some(Literal::Text(pattern))) => {
-                Context::default()
-                    .with_regex(pattern, |_| ())
-                    .map_err(|fault| Diagnostic::error(span, format!("this is {fault}")))?;
+                Context::default().with_regex(pattern, |_| ()).map_err(|fault| {
+                    match ["(?=", "(?!", "(?<=", "(?<!"].iter().any(|mark| pattern.contains(mark)) {
+                        true => {
+                            Diagnostic::unsupported(span, "look-around in a regular expression")
+                        }
+                        false => Diagnostic::error(span, format!("this is {fault}")),
+                    }
+                })?;
             }
             _ => {}
         }
@@ -237,7 +313,9 @@ fn cost(overload: &Overload, arguments: &[Expr], is_operator: bool) -> Option<u3
             _ if is_unit => return None,
             Parameter::Any => return Some(4),
             Parameter::Value(ty) => ty,
-            Parameter::Pattern | Parameter::Zone => Type::Text,
+            Parameter::Document if is_untyped(argument) => return Some(3),
+            Parameter::Document => Type::Json,
+            Parameter::Pattern | Parameter::Path | Parameter::Zone => Type::Text,
         };
         match (argument.ty, wanted) {
             (from, to) if from == to => Some(0),
@@ -292,11 +370,17 @@ fn unknown_function(name: &str, call: &ast::Call) -> Diagnostic {
             format!("`{}` is a window, and belongs in `GROUP BY`", call.name.text),
         );
     }
+    let is_left_out =
+        |start: &&str| name == *start || start.ends_with(['_', '.']) && name.starts_with(start);
+    if let Some((_, feature)) = LEFT_OUT.iter().find(|(starts, _)| starts.iter().any(is_left_out)) {
+        return Diagnostic::unsupported(call.name.span, feature);
+    }
     let scalar = functions::documented().flat_map(|function| function.names);
     let names = scalar
         .chain(&BUILT_IN)
         .chain(aggregate::NAMES)
         .chain(analytic::NAMES)
+        .chain(hits::NAMES)
         .chain(over::NAMES)
         .chain(window::NAMES);
     Diagnostic::error(call.name.span, format!("there is no function `{}`", call.name.text))

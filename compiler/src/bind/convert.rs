@@ -49,6 +49,7 @@ impl Binder<'_> {
             Diagnostic::error(span, format!("{what} have different types"))
                 .label(format!("this is {}, after {common}", odd.ty))
         })?;
+        let values = if ty == Type::Json { self.align_shapes(values, span)? } else { values };
         values.into_iter().map(|value| self.convert(value, ty, Coercion::Implicit)).collect()
     }
 
@@ -100,17 +101,8 @@ impl Binder<'_> {
     ) -> Result<Expr> {
         let span = value.span;
         match shape {
-            Shape::Plain(Type::Json) if value.ty == Type::Text => {
-                self.function("parse_json", vec![value], span)
-            }
-            Shape::Array(_) | Shape::Struct(_)
-                if value.ty != Type::Json && value.kind != ExprKind::Null =>
-            {
-                Err(Diagnostic::unsupported(
-                    span,
-                    format!("converting {} to an array or struct", value.ty),
-                ))
-            }
+            _ if shape.ty() == Type::Json => self.reshape(value, shape),
+            Shape::Plain(Type::Text) if value.shape.is_some() => self.shape_as_text(value),
             Shape::Decimal(scale) => match self.convert(value, Type::Numeric, allowed)? {
                 Expr { kind: ExprKind::Literal(Literal::Numeric(number)), .. }
                     if number.round((*scale).into()).is_some() =>
@@ -144,17 +136,17 @@ impl Binder<'_> {
         {
             value = self.function("trunc", vec![value], span)?;
         }
+        if to.ty() == Type::Timestamptz && value.ty.is_integer() {
+            value = self.convert(value, Type::Int8, Coercion::Implicit)?;
+        }
         let (is_constant, is_converted) = (value.as_literal().is_some(), value.ty != to.ty());
         match self.convert_to_shape(value.at(span), to, Coercion::Explicit) {
             Err(_) if style == CastStyle::Try && is_constant => Ok(Expr::null(to.ty())),
-            Ok(Expr { kind: ExprKind::Call { name, overload, arguments, .. }, ty, span })
-                if style == CastStyle::Try && is_converted =>
-            {
-                Ok(Expr {
-                    kind: ExprKind::Call { name, overload, arguments, origin: None },
-                    ty,
-                    span,
-                })
+            Ok(mut call) if style == CastStyle::Try && is_converted => {
+                if let ExprKind::Call { origin, .. } = &mut call.kind {
+                    *origin = None;
+                }
+                Ok(call)
             }
             converted => converted,
         }
@@ -203,6 +195,7 @@ impl Binder<'_> {
             Type::Timestamp => FromJson::from_json(text, &cx).map(Literal::Timestamp),
             Type::Timestamptz => FromJson::from_json(text, &cx).map(Literal::Timestamptz),
             Type::Interval => FromJson::from_json(text, &cx).map(Literal::Interval),
+            Type::Bytea => return None,
             Type::Text | Type::Json => Ok(Literal::Text(spelt.clone())),
         })
     }

@@ -125,7 +125,6 @@ impl<'a> Binder<'a> {
         Ok(self
             .column(block, None, name)?
             .ok_or_else(|| self.unknown_column(block, None, name))?
-            .0
             .at(name.span))
     }
 
@@ -137,6 +136,6 @@ impl<'a> Binder<'a> {
         let first = self
             .column(block, None, &first)?
             .ok_or_else(|| self.unknown_column(block, None, &first))?;
-        Ok(names.try_fold(first, |base, name| self.field(base, &name))?.0.at(span))
+        Ok(names.try_fold(first, |base, name| self.field(base, &name))?.at(span))
     }
 }

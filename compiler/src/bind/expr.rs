@@ -7,6 +7,7 @@ use rulec_runtime::value::Interval;
 use super::Binder;
 use super::block::{Block, Clause};
 use super::convert::{common_type, is_untyped};
+use super::subquery::Question;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::dialect::NullLogic;
 use crate::functions::Coercion;
@@ -72,19 +73,36 @@ impl<'a> Binder<'a> {
         })
     }
 
-    fn try_expr(&mut self, block: &mut Block<'a>, expr: &'a ast::Expr) -> Result<Expr> {
+    pub(super) fn try_expr(&mut self, block: &mut Block<'a>, expr: &'a ast::Expr) -> Result<Expr> {
         let span = expr.span;
         Ok(match &expr.kind {
             Ast::Null => Expr::null(Type::Text),
             Ast::Bool(value) => Expr::bool(*value),
             Ast::Number(text) => self.number(text, span)?,
             Ast::String(text) => Expr::text(text),
-            Ast::Name(_)
-            | Ast::Field(..)
-            | Ast::Index(..)
-            | Ast::Slice { .. }
-            | Ast::Array(_)
-            | Ast::Cast { .. } => self.shaped(block, expr)?.0,
+            Ast::Name(name) => self.name(block, name)?.at(span),
+            Ast::Field(base, name) => self.dotted(block, base, name)?.at(span),
+            Ast::Index(base, index) => {
+                let (base, index) = (self.try_expr(block, base)?, self.expr(block, index));
+                self.element(base, index, span)?
+            }
+            Ast::Slice { base, from, to } => {
+                self.slice(block, base, [from.as_deref(), to.as_deref()], span)?
+            }
+            Ast::Array(elements) => {
+                let elements = self.exprs(block, elements);
+                self.array(elements, span)?
+            }
+            Ast::Row(values) => {
+                let values = self.exprs(block, values);
+                self.row(values, span)?
+            }
+            Ast::Cast { value, to, style } => self.written_cast(block, value, to, *style, span)?,
+            Ast::Any(comparison, value, list) => {
+                self.any(block, *comparison, [value, list], span)?
+            }
+            Ast::Exists(query) => self.subquery(block, query, Question::Exists, span)?,
+            Ast::Subquery(query) => self.subquery(block, query, Question::Value, span)?,
             Ast::Call(call) => self.call(block, call)?,
             Ast::Operator(symbol, operands) => {
                 let operands = self.exprs(block, operands);
@@ -147,6 +165,8 @@ impl<'a> Binder<'a> {
                 self.two_valued(self.function("array_contains", arguments, span)?)
             }
             Ast::Case { operand, branches, otherwise } => {
+                let branches =
+                    branches.iter().map(|(condition, result)| (condition, result)).collect();
                 self.case(block, operand.as_deref(), branches, otherwise.as_deref(), span)?
             }
             Ast::Default => {
@@ -158,11 +178,6 @@ impl<'a> Binder<'a> {
             Ast::Star | Ast::Parameter(_) => {
                 return Err(Diagnostic::error(span, "expected a value"));
             }
-            Ast::Row(_) => return Err(Diagnostic::unsupported(span, "a row value")),
-            Ast::InQuery(..) | Ast::Exists(_) | Ast::Subquery(_) => {
-                return Err(Diagnostic::unsupported(span, "a subquery in an expression")
-                    .help("join it in `FROM`"));
-            }
         })
     }
 
@@ -172,6 +187,9 @@ impl<'a> Binder<'a> {
         mut operands: Vec<Expr>,
         span: Span,
     ) -> Result<Expr> {
+        if let Some(function) = Self::shaped_operator(symbol, &operands) {
+            return self.function(function, operands, span);
+        }
         if symbol == "/"
             && self.dialect.values.divides_exactly
             && operands.iter().all(|operand| operand.ty.is_integer())
@@ -195,6 +213,12 @@ impl<'a> Binder<'a> {
             ("*", [Some(Literal::Int(left)), Some(Literal::Int(right))]) => {
                 left.checked_mul(*right).map(Literal::Int)
             }
+            ("+", [Some(Literal::Numeric(left)), Some(Literal::Numeric(right))]) => {
+                left.checked_add(*right).map(Literal::Numeric)
+            }
+            ("-", [Some(Literal::Numeric(left)), Some(Literal::Numeric(right))]) => {
+                left.checked_sub(*right).map(Literal::Numeric)
+            }
             _ => None,
         };
         let call = self.function(symbol, operands, span)?;
@@ -202,7 +226,14 @@ impl<'a> Binder<'a> {
             (Some(Literal::Int(int)), Type::Int4) if i32::try_from(int).is_ok() => {
                 Expr::literal(Literal::Int(int), call.ty)
             }
-            (Some(literal), Type::Int8 | Type::Interval) => Expr::literal(literal, call.ty),
+            (Some(literal), Type::Int8 | Type::Numeric | Type::Interval) => {
+                Expr::literal(literal, call.ty)
+            }
+            _ if call.ty.is_number()
+                && call.operands().any(|operand| operand.kind == ExprKind::Null) =>
+            {
+                Expr::null(call.ty)
+            }
             _ => call,
         })
     }
@@ -232,13 +263,12 @@ impl<'a> Binder<'a> {
         if left.ty == Type::Bool && is_bit(&right) {
             return Ok([left, Expr::bool(right.as_literal() == Some(&Literal::Int(1)))]);
         }
-        let ty = common_type([&left, &right]).map_err(|_| {
+        common_type([&left, &right]).map_err(|_| {
             Diagnostic::error(span, format!("{} cannot be compared with {}", left.ty, right.ty))
         })?;
-        Ok([
-            self.convert(left, ty, Coercion::Implicit)?,
-            self.convert(right, ty, Coercion::Implicit)?,
-        ])
+        let mut sides = self.unify(vec![left, right], "the sides", span)?;
+        let right = self.sortable(sides.remove(1))?;
+        Ok([self.sortable(sides.remove(0))?, right])
     }
 
     pub(super) fn comparison(
@@ -325,17 +355,17 @@ impl<'a> Binder<'a> {
         Some(Expr::new(ExprKind::Among(Box::new(value), constants), Type::Bool))
     }
 
-    fn case(
+    pub(super) fn case(
         &mut self,
         block: &mut Block<'a>,
         operand: Option<&'a ast::Expr>,
-        branches: &'a [(ast::Expr, ast::Expr)],
+        branches: Vec<(&'a ast::Expr, &'a ast::Expr)>,
         otherwise: Option<&'a ast::Expr>,
         span: Span,
     ) -> Result<Expr> {
         let operand = operand.map(|operand| self.expr(block, operand));
         let mut conditions = Vec::new();
-        for (written, _) in branches {
+        for &(written, _) in &branches {
             conditions.push(match &operand {
                 Some(operand) => {
                     let value = self.expr(block, written);
@@ -351,7 +381,7 @@ impl<'a> Binder<'a> {
             });
         }
         let mut results = Vec::new();
-        for written in branches.iter().map(|(_, result)| result).chain(otherwise) {
+        for written in branches.iter().map(|(_, result)| *result).chain(otherwise) {
             results.push(self.expr(block, written));
             self.refuse_quoted_text(written, &results[results.len() - 1], &Expr::null(Type::Text))?;
         }
@@ -363,8 +393,8 @@ impl<'a> Binder<'a> {
             .flat_map(|(condition, result)| [condition, result])
             .collect();
         parts.extend(results);
-        let ty = parts[1].ty;
-        Ok(Expr::new(ExprKind::Case(parts), ty))
+        let alike = parts[1].alike(ExprKind::Null);
+        Ok(Expr { kind: ExprKind::Case(parts), ..alike })
     }
 
     /// The value of an expression that must be a whole number known at compile time.

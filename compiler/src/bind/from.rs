@@ -5,31 +5,15 @@ use std::collections::HashMap;
 use super::block::{Block, Clause};
 use super::call::check_arity;
 use super::join::Surroundings;
-use super::names::Shaped;
 use super::relation::{Named, Relation};
 use super::stream::TimeChoice;
-use super::window::Grid;
+use super::unnest::{UNNESTERS, is_unnester};
+use super::window_spec::Grid;
 use super::{Binder, Entry, Reader, already_reported};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::functions::Coercion;
 use crate::parse::MAX_DEPTH;
 use crate::parse::ast::{self, ExprKind as Ast, FactorSource, Name};
-use crate::plan::{Expr, Op};
-use crate::types::{Shape, Type};
-
-/// The functions that give a row for each part of a value: their names, whether the parts are
-/// members, and the names of a part's position and value.
-const UNNESTERS: [(&str, bool, Option<&str>, &str); 5] = [
-    ("unnest", false, None, "unnest"),
-    ("jsonb_array_elements", false, None, "value"),
-    ("jsonb_each", true, Some("key"), "value"),
-    ("getarrayelements", false, Some("ArrayIndex"), "ArrayValue"),
-    ("getrecordproperties", true, Some("PropertyName"), "PropertyValue"),
-];
-
-pub fn is_unnester(factor: &ast::Factor) -> bool {
-    matches!(&factor.source, FactorSource::Function(call) if UNNESTERS.iter().any(|(name, ..)| call.name.text.eq_ignore_ascii_case(name)))
-}
+use crate::plan::Op;
 
 impl<'a> Binder<'a> {
     /// Binds a `FROM`. Streams that are joined within `window` come out of it as its firings.
@@ -78,7 +62,7 @@ impl<'a> Binder<'a> {
             options,
             may_be_reference,
         };
-        let (mut relation, name) = match &factor.source {
+        let (relation, name) = match &factor.source {
             FactorSource::Named(name) => (self.named(name, time)?, Some(name)),
             FactorSource::Subquery(query) => {
                 let relation = self.query(query)?;
@@ -90,6 +74,15 @@ impl<'a> Binder<'a> {
             }
             FactorSource::Function(call) => self.window_table(call, time)?,
         };
+        Self::aliased(relation, factor, name)
+    }
+
+    /// Gives some rows the names that their item of `FROM` does.
+    pub(super) fn aliased(
+        mut relation: Relation,
+        factor: &ast::Factor,
+        name: Option<&Name>,
+    ) -> Result<Relation> {
         relation.rename_columns(&factor.columns)?;
         relation.columns.iter_mut().for_each(|named| named.needs_qualifier = false);
         Ok(relation.qualified(factor.alias.as_ref().or(name).map(|name| name.text.as_str())))
@@ -131,6 +124,7 @@ impl<'a> Binder<'a> {
         };
         let index = match (among(&self.ctes), self.find(name), among(&self.earlier_ctes)) {
             (Some(relation), ..) | (None, None, Some(relation)) => {
+                self.check_domain(&relation, name)?;
                 return self.retimed(relation, Some(name), time);
             }
             (None, Some(index), _) => index,
@@ -176,13 +170,14 @@ impl<'a> Binder<'a> {
         }
         let outer = (
             std::mem::take(&mut self.ctes),
+            std::mem::take(&mut self.scopes),
             self.visible.replace(index),
             std::mem::replace(&mut self.owner, name.text),
         );
         self.depth += 1;
         let relation = self.query(&view.query);
         self.depth -= 1;
-        (self.ctes, self.visible, self.owner) = outer;
+        (self.ctes, self.scopes, self.visible, self.owner) = outer;
         let mut relation = relation?;
         relation.rename_columns(&view.columns)?;
         if let (Entry::View { bound, .. }, true) =
@@ -227,7 +222,7 @@ impl<'a> Binder<'a> {
                 );
                 return Err(error.suggest(
                     name,
-                    ["tumble", "hop"].into_iter().chain(UNNESTERS.map(|(name, ..)| name)),
+                    ["tumble", "hop"].into_iter().chain(UNNESTERS.map(|unnester| unnester.name)),
                 ));
             }
         };
@@ -242,7 +237,7 @@ impl<'a> Binder<'a> {
             self.named(name, time)?.qualified(Some(&name.text)),
             Clause::Scalar("a window's time"),
         );
-        let column = self.shaped(&mut block, &call.arguments[1])?.0;
+        let column = self.try_expr(&mut block, &call.arguments[1])?;
         let durations = call.arguments[2..]
             .iter()
             .map(|length| self.duration(length))
@@ -254,6 +249,12 @@ impl<'a> Binder<'a> {
             call.span,
         )?;
         let mut relation = block.relation;
+        if relation.domain.is_some() {
+            return Err(Diagnostic::unsupported(
+                call.span,
+                "a window over rows that depend on an outer query",
+            ));
+        }
         if let Some(taken) = relation.columns.iter().find(|named| {
             ["window_start", "window_end"].contains(&named.name.to_lowercase().as_str())
         }) {
@@ -275,83 +276,5 @@ impl<'a> Binder<'a> {
         relation.times.push(self.window_end_time(&windows)?);
         (relation.windows, relation.is_final) = (Some(windows), false);
         Ok((relation, Some(name)))
-    }
-
-    /// Joins each row with the parts of one of its values. If it `pads`, a row with none is kept.
-    pub(super) fn apply(
-        &mut self,
-        relation: Relation,
-        factor: &'a ast::Factor,
-        pads: bool,
-    ) -> Result<Relation> {
-        let FactorSource::Function(call) = &factor.source else { return Ok(relation) };
-        let Some((name, members, position_name, value_name)) =
-            UNNESTERS.into_iter().find(|(name, ..)| call.name.text.eq_ignore_ascii_case(name))
-        else {
-            return Ok(relation);
-        };
-        let mut block = Block::new(relation, Clause::Scalar("a function in `FROM`"));
-        let (position, value) = self.unnest(&mut block, call, members, pads)?;
-        let qualifier = factor.alias.as_ref().map_or(name, |alias| &alias.text);
-        let mut items: Vec<_> =
-            position_name.map(|name| (name.to_owned(), (position, None))).into_iter().collect();
-        match &value.1 {
-            Some(Shape::Struct(fields)) if name == "unnest" => {
-                for (field, _) in fields {
-                    items.push((
-                        field.clone(),
-                        self.field(
-                            value.clone(),
-                            &Name { text: field.clone(), quote: ast::Quote::None, span: call.span },
-                        )?,
-                    ));
-                }
-            }
-            _ => items
-                .push(((if name == "unnest" { qualifier } else { value_name }).to_owned(), value)),
-        }
-        let mut relation = block.relation;
-        for (index, (name, (value, shape))) in items.into_iter().enumerate() {
-            let name = factor.columns.get(index).map_or(name, |name| name.text.clone());
-            let named = Named::new(&name, self.compute(&mut relation, &name, value));
-            relation.columns.push(Named { qualifier: Some(qualifier.to_owned()), shape, ..named });
-        }
-        Ok(relation)
-    }
-
-    /// Copies each of the block's rows for each part of a call's argument. Gives the part's position and value.
-    pub(super) fn unnest(
-        &mut self,
-        block: &mut Block<'a>,
-        call: &'a ast::Call,
-        members: bool,
-        pads: bool,
-    ) -> Result<(Expr, Shaped)> {
-        check_arity(call, 1..=1)?;
-        let clause = std::mem::replace(&mut block.clause, Clause::Scalar("`unnest`"));
-        let bound = self.shaped(block, &call.arguments[0]);
-        block.clause = clause;
-        let (value, shape) = bound?;
-        if value.ty != Type::Json {
-            return Err(Diagnostic::error(
-                value.span,
-                format!("a value of type {} has no parts", value.ty),
-            ));
-        }
-        let value = self.convert(value, Type::Json, Coercion::Implicit)?;
-        let position =
-            self.plan.add_column("position", if members { Type::Text } else { Type::Int8 });
-        let element = self.plan.add_column("element", Type::Json);
-        self.pipe(
-            &mut block.relation,
-            Op::Unnest { value, members, pads, position, element },
-            call.span,
-        );
-        block.relation.key.iter_mut().for_each(|key| key.push(position));
-        let element = match &shape {
-            Some(Shape::Array(shape)) => self.typed_part(self.plan.read(element), shape)?,
-            _ => (self.plan.read(element), None),
-        };
-        Ok((self.plan.read(position), element))
     }
 }

@@ -3,11 +3,11 @@
 use rulec_runtime::view::Edge;
 
 use super::aggregate::{Folds, break_ties};
-use super::analytic::Stage;
 use super::block::Block;
+use super::pending::Stage;
 use super::relation::{Relation, TimeColumn};
 use super::select::Item;
-use super::window::{Shape, Spec};
+use super::window_spec::{Shape, Spec};
 use super::{Binder, Reader};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::dialect::{Sliding, Ungrouped};
@@ -33,9 +33,24 @@ impl<'a> Binder<'a> {
         block: &mut Block<'a>,
         mut grouping: Grouping<'_>,
     ) -> Result<()> {
-        let selects_aggregate =
-            grouping.items.iter().any(|item| block.reads_aggregate(&item.value))
-                || block.calls.iter().any(|call| call.stage == Stage::Grouped);
+        if !block.domain.is_empty() && block.bounds.is_some() {
+            return Err(Diagnostic::unsupported(
+                grouping.span,
+                "a window in a correlated subquery",
+            ));
+        }
+        let is_total = block.keys.is_empty();
+        block.keys.extend(block.domain.iter().map(|&column| self.plan.read(column)));
+        let mut selected = grouping
+            .items
+            .iter()
+            .map(|item| &item.value)
+            .chain(block.unnests.iter().map(|call| &call.whole));
+        let selects_aggregate = selected.any(|value| block.reads_aggregate(value))
+            || block
+                .calls
+                .iter()
+                .any(|call| call.stage == Stage::Grouped && !call.op.is_subquery());
         if !selects_aggregate {
             let windows = &self.dialect.windows;
             let shape = grouping.window.as_ref().map(|spec| &spec.shape);
@@ -99,6 +114,9 @@ impl<'a> Binder<'a> {
                 self.group_firing(relation, keys, folds, span);
             }
             _ if relation.firing.is_some() => self.group_firing(relation, keys, folds, span),
+            _ if is_total && relation.domain.is_some() => {
+                self.total_for_each(relation, folds, span)?
+            }
             _ => self.group_rows(relation, keys, folds, span)?,
         }
         Ok(())
@@ -125,7 +143,8 @@ impl<'a> Binder<'a> {
         let implied: Vec<_> =
             named.into_iter().flatten().filter(|bound| !keys.contains(bound)).collect();
         keys.extend(implied);
-        let Block { aggregates, calls, overs, keys: written, bounds, .. } = block;
+        let Block { aggregates, calls, overs, unnests, keys: written, absent_keys, bounds, .. } =
+            block;
         let mut allowed: Vec<_> = keys
             .iter()
             .copied()
@@ -136,12 +155,17 @@ impl<'a> Binder<'a> {
             calls
                 .iter()
                 .flat_map(|call| call.op.outputs())
-                .chain(overs.iter().flat_map(|over| over.outputs())),
+                .chain(overs.iter().flat_map(|over| over.outputs()))
+                .chain(unnests.iter().map(|call| call.columns.element)),
         );
         let is_grouped = |expr: &Expr| expr.columns().iter().all(|column| allowed.contains(column));
         let use_keys = |binder: &Self, expr: &mut Expr| {
             expr.replace(&mut |part| {
-                Some(binder.plan.read(keys[written.iter().position(|key| key == part)?]))
+                let key = written
+                    .iter()
+                    .position(|key| key == part)
+                    .map(|index| binder.plan.read(keys[index]));
+                key.or_else(|| absent_keys.as_ref()?.contains(part).then(|| Expr::null(part.ty)))
             })
         };
         if self.dialect.windows.ungrouped == Ungrouped::KeysInstead {
@@ -151,9 +175,15 @@ impl<'a> Binder<'a> {
         let later = calls
             .iter_mut()
             .flat_map(|call| call.op.exprs_mut())
-            .chain(overs.iter_mut().flat_map(|over| over.exprs_mut()));
+            .chain(overs.iter_mut().flat_map(|over| over.exprs_mut()))
+            .chain(unnests.iter_mut().map(|call| &mut call.whole));
         let exprs =
             grouping.items.iter_mut().map(|item| &mut item.value).chain(grouping.having.as_mut());
+        let trigger = match &mut grouping.window {
+            Some(Spec { shape: Shape::Global(trigger), .. }) => Some(trigger),
+            _ => None,
+        };
+        let exprs = exprs.chain(trigger);
         for expr in exprs.chain(grouping.others.iter_mut().map(|expr| &mut **expr)).chain(later) {
             use_keys(self, expr);
             expr.replace(&mut |part| {
@@ -345,11 +375,11 @@ impl<'a> Binder<'a> {
             .into_iter()
             .collect();
         keys.extend(relation.times.iter().map(|time| time.timing.time));
-        let by_window = !relation.times.is_empty();
+        let (by_window, transient) = (!relation.times.is_empty(), relation.is_per_event());
         relation.windows = None;
         self.pipe(
             relation,
-            Op::Group(Group { keys, aggregates, transient: false, by_window, closes }),
+            Op::Group(Group { keys, aggregates, transient, by_window, closes }),
             span,
         );
         if let Some(time) = relation.times.pop() {

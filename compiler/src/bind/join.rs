@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::block::{Block, Clause};
-use super::from::is_unnester;
 use super::join_condition::Sides;
-use super::join_method::Request;
+use super::join_method::{Choice, Request};
 use super::relation::{Named, Relation};
+use super::unnest::is_unnester;
 use super::{Binder, analytic};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::parse::ast::{
@@ -82,7 +82,9 @@ impl<'a> Binder<'a> {
             return Ok(());
         }
         let mut streams = Vec::new();
-        for factor in factors(from).into_iter().filter(|factor| !is_unnester(factor)) {
+        for factor in
+            factors(from).into_iter().filter(|factor| !is_unnester(factor) && !factor.is_lateral)
+        {
             let relation = self.factor(factor, around.options, false)?;
             streams.extend(
                 (relation.reads_stream && !self.is_changing(&relation))
@@ -154,10 +156,24 @@ impl<'a> Binder<'a> {
         } else {
             std::mem::take(&mut around.filter)
         };
-        let left = self.from(&join.left, around)?;
+        let mut left = self.from(&join.left, around)?;
         around.filter.clear();
         let factor = if let From::Factor(factor) = &join.right { Some(&**factor) } else { None };
-        let right = match factor {
+        let mut lateral = None;
+        let mut right = match factor {
+            Some(
+                factor @ ast::Factor {
+                    source: FactorSource::Subquery(query), is_lateral: true, ..
+                },
+            ) => {
+                let mut block = Block::new(left, Clause::IN_FROM);
+                let trial = self.trial(&mut block, query)?;
+                self.correlate(&mut block, None, join.span)?;
+                left = block.relation;
+                let (rows, outer, choice) = self.subquery_rows(&mut left, trial)?;
+                lateral = Some((outer, choice)).filter(|(outer, _)| !outer.is_empty());
+                Self::aliased(rows, factor, None)?
+            }
             Some(factor) if is_unnester(factor) => return self.join_parts(left, factor, join),
             Some(factor) if !around.bound.contains_key(&factor.span) => self.factor(
                 factor,
@@ -178,11 +194,37 @@ impl<'a> Binder<'a> {
             )
             .help("give one of them an alias"));
         }
+        let pads = [
+            matches!(join.kind, JoinKind::Left | JoinKind::Full),
+            matches!(join.kind, JoinKind::Right | JoinKind::Full),
+        ];
+        if lateral.is_some() && (pads[1] || join.asof) {
+            return Err(Diagnostic::error(
+                join.span,
+                "a `LATERAL` subquery needs an inner or left join",
+            ));
+        }
+        // In a correlated subquery, a side whose unmatched rows are kept has them for each outer value.
+        let reads_outer =
+            matches!(&join.constraint, JoinConstraint::On(on) if self.reads_outer_in(on.span));
+        if reads_outer || left.domain.is_some() || right.domain.is_some() && lateral.is_none() {
+            if reads_outer || pads[0] {
+                left = self.correlated(left, join.span)?;
+            }
+            if pads[1] {
+                right = self.correlated(right, join.span)?;
+            }
+        }
         let first = self.plan.columns.len();
-        let (left, middle) = (self.renamed(left, join.span), self.plan.columns.len());
+        // The columns that a lateral subquery has read keep their ids.
+        let left = if lateral.is_some() { left } else { self.renamed(left, join.span) };
+        let middle = self.plan.columns.len();
         let sides = Sides {
             relations: [left, self.renamed(right, join.span)],
-            ids: [first..middle, middle..self.plan.columns.len()],
+            ids: [
+                if lateral.is_some() { 0 } else { first }..middle,
+                middle..self.plan.columns.len(),
+            ],
         };
         let [left, right] = &sides.relations;
         let mut block = Block::new(
@@ -190,7 +232,12 @@ impl<'a> Binder<'a> {
             Clause::On,
         );
         block.relation.source_times = [&left.source_times[..], &right.source_times].concat();
+        block.domain = left.domain_columns().to_vec();
         let (mut conditions, shared) = self.join_constraint(&mut block, join, &sides)?;
+        conditions.push(
+            self.is_for(lateral.as_ref().map_or(left.domain_columns(), |(outer, _)| outer), right),
+        );
+        let domains = [left.domain.clone(), right.domain.clone().filter(|_| lateral.is_none())];
         if join.kind == JoinKind::Inner && !join.asof {
             conditions.extend(
                 filter
@@ -199,15 +246,13 @@ impl<'a> Binder<'a> {
             );
         }
         let request = Request {
-            pads: [
-                matches!(join.kind, JoinKind::Left | JoinKind::Full),
-                matches!(join.kind, JoinKind::Right | JoinKind::Full),
-            ],
+            pads,
             is_asof: join.asof,
-            is_temporal: factor
-                .map(|factor| self.is_as_of_now(factor))
-                .transpose()?
-                .unwrap_or(false),
+            choice: match (lateral, factor) {
+                (Some((_, choice)), _) => choice,
+                (None, Some(factor)) if self.is_as_of_now(factor)? => Choice::Lookup,
+                _ => Choice::Any,
+            },
             names: [&join.left, &join.right].map(|side| match side {
                 From::Factor(factor) => {
                     if let FactorSource::Named(name) = &factor.source {
@@ -223,6 +268,16 @@ impl<'a> Binder<'a> {
         let mut relation = self.plan_join(sides, Expr::all(conditions), request)?;
         (relation.columns, relation.source_times) =
             (block.relation.columns, block.relation.source_times);
+        relation.domain = match domains {
+            [Some(mut domain), Some(other)] if pads[1] => {
+                for (column, other) in domain.columns.iter_mut().zip(other.columns) {
+                    let either = self.plan.read(*column).or_else(self.plan.read(other));
+                    *column = self.compute(&mut relation, "outer", either);
+                }
+                Some(domain)
+            }
+            [left, right] => left.or(right),
+        };
         self.merge_shared_columns(&mut relation, shared, join.kind)?;
         Ok(relation)
     }
@@ -241,6 +296,7 @@ impl<'a> Binder<'a> {
         } else {
             Expr::bool(true)
         };
+        self.correlate(&mut block, None, join.span)?;
         let is_supported = matches!(join.constraint, JoinConstraint::None | JoinConstraint::On(_))
             && (join.kind == JoinKind::Inner
                 || join.kind == JoinKind::Left && condition == Expr::bool(true));
@@ -310,7 +366,7 @@ impl<'a> Binder<'a> {
                         format!("the {which} side of this join has no column `{}`", name.text),
                     )
                 };
-                Ok(self.column(side, None, &name)?.ok_or_else(missing)?.0)
+                self.column(side, None, &name)?.ok_or_else(missing)
             };
             let values =
                 self.comparable([value(&left, "left")?, value(&right, "right")?], name.span)?;
@@ -328,7 +384,9 @@ impl<'a> Binder<'a> {
         sides: &Sides,
     ) -> Option<Expr> {
         let reported = self.diagnostics.len();
+        let scopes = std::mem::take(&mut self.scopes);
         let condition = self.condition(block, conjunct);
+        self.scopes = scopes;
         let has_failed = self.diagnostics.drain(reported..).count() > 0;
         // An unqualified name could be an alias, or a field of a relation joined later.
         let mut names = 0_i32;

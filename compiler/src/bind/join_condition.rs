@@ -165,7 +165,7 @@ impl Binder<'_> {
     }
 
     /// Two values in a form that is identical when they are equal, though one may have no type.
-    fn hashable(&self, values: [Expr; 2]) -> Result<[Expr; 2]> {
+    pub(super) fn hashable(&self, values: [Expr; 2]) -> Result<[Expr; 2]> {
         let typed = |value: &Expr| match &value.kind {
             ExprKind::Call { name: "cast", arguments, .. } if value.ty == Type::Json => {
                 Some(arguments[0].clone())

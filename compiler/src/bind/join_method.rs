@@ -11,15 +11,31 @@ use crate::parse::ast::Comparison;
 use crate::plan::*;
 use crate::types::Type;
 
+/// How a join must run, if its sides and condition do not decide that.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Choice {
+    Any,
+    /// As with `FOR SYSTEM_TIME AS OF`.
+    Lookup,
+    Revised,
+    /// The right rows are made from the left ones before the next flush.
+    WithinEvent,
+}
+
 /// What a join's syntax asks for.
 pub struct Request {
     pub pads: [bool; 2],
     pub is_asof: bool,
-    /// `FOR SYSTEM_TIME AS OF`
-    pub is_temporal: bool,
+    pub choice: Choice,
     /// The name of each side that is a named relation.
     pub names: [Option<String>; 2],
     pub span: Span,
+}
+
+impl Request {
+    pub fn new(pads: [bool; 2], choice: Choice, span: Span) -> Self {
+        Self { pads, is_asof: false, choice, names: [None, None], span }
+    }
 }
 
 fn join_timing([left, right]: &[TimeColumn; 2], late: Late) -> JoinTiming {
@@ -47,6 +63,13 @@ impl Binder<'_> {
         self.is_stream(stream) && is_stored && !self.dialect.relations.joins_are_revised
     }
 
+    /// Whether `rows` are events for which a subquery is answered once, as they come.
+    pub(super) fn can_look_up(&self, rows: &Relation, subquery: &Relation) -> bool {
+        let is_stored = !self.plan[subquery.node].from_stream
+            || self.reader != Reader::View && !subquery.reads_stream;
+        self.is_stream(rows) && is_stored && !self.dialect.relations.joins_are_revised
+    }
+
     pub(super) fn plan_join(
         &mut self,
         mut sides: Sides,
@@ -54,20 +77,49 @@ impl Binder<'_> {
         mut request: Request,
     ) -> Result<Relation> {
         let [left, right] = &sides.relations;
-        if !request.is_asof && !request.pads[0] && self.looks_up(right, left) {
+        let is_free = request.choice == Choice::Any;
+        let is_reversed = match (left.is_per_event(), right.is_per_event()) {
+            _ if !is_free => false,
+            (false, false) if left.domain.is_none() && right.domain.is_none() => {
+                !request.is_asof && !request.pads[0] && self.looks_up(right, left)
+            }
+            _ if request.is_asof => {
+                return Err(Diagnostic::unsupported(
+                    request.span,
+                    "an `ASOF` join that depends on an outer query",
+                ));
+            }
+            (left, right) => {
+                request.choice = match (left, right) {
+                    (true, true) => Choice::WithinEvent,
+                    (false, false) => Choice::Revised,
+                    _ => Choice::Lookup,
+                };
+                right && !left
+            }
+        };
+        if is_reversed {
             sides.relations.reverse();
             sides.ids.reverse();
             request.pads.reverse();
             request.names.reverse();
         }
         let [left, right] = &sides.relations;
-        if request.is_temporal && (request.pads[1] || right.reads_stream) {
+        if request.choice == Choice::Lookup && (request.pads[1] || right.reads_stream) {
             return Err(Diagnostic::error(
                 request.span,
                 "`FOR SYSTEM_TIME AS OF` needs an inner or left join with a table or materialized view",
             ));
         }
-        let is_lookup = request.is_temporal || !request.pads[1] && self.looks_up(left, right);
+        if matches!(request.choice, Choice::Revised | Choice::WithinEvent) {
+            let condition = self.analyse_condition(&mut sides, condition, false)?;
+            return Ok(match request.choice {
+                Choice::Revised => self.revised_join(sides, condition, &request),
+                _ => self.join_within_event(sides, condition, &request),
+            });
+        }
+        let is_lookup =
+            request.choice == Choice::Lookup || !request.pads[1] && self.looks_up(left, right);
         let firings = left.firing.zip(right.firing);
         let may_wait = !is_lookup
             && firings.is_none()
@@ -164,6 +216,23 @@ impl Binder<'_> {
             self.pipe(&mut sides.relations[0], Op::Settle { is_final: false }, request.span);
         }
         let joined = self.add_join(&sides, method, condition, request);
+        let [left, _] = sides.relations;
+        Relation { node: joined.node, key: joined.key, ..left }
+    }
+
+    /// A join that keeps nothing past the flush. Like a lookup, it keeps what is known of the left rows.
+    fn join_within_event(
+        &mut self,
+        mut sides: Sides,
+        condition: Condition,
+        request: &Request,
+    ) -> Relation {
+        // The left rows wait for the right ones, so that they leave in the order they came.
+        self.pipe(&mut sides.relations[0], Op::Settle { is_final: false }, request.span);
+        let method =
+            JoinMethod::Revised { range: condition.range(), transient: true, closes: None };
+        let mut joined = self.add_join(&sides, method, condition, request);
+        self.pipe(&mut joined, Op::Settle { is_final: true }, request.span);
         let [left, _] = sides.relations;
         Relation { node: joined.node, key: joined.key, ..left }
     }

@@ -8,13 +8,19 @@ mod alert;
 mod analytic;
 mod block;
 mod call;
+mod changes;
+mod collect;
 mod convert;
+mod correlate;
 mod declare;
 mod expr;
 mod from;
 mod group;
+mod group_by;
 mod health;
+mod hits;
 mod input;
+mod items;
 mod join;
 mod join_condition;
 mod join_method;
@@ -23,16 +29,24 @@ mod modify;
 mod names;
 mod output;
 mod over;
+mod pending;
 mod query;
 mod relation;
 mod select;
+mod session;
+mod set_operation;
 mod settings;
+mod shape;
 mod sink;
 mod statement;
 mod stream;
+mod subquery;
 mod table;
 mod time;
+mod unnest;
+mod volatile;
 mod window;
+mod window_spec;
 
 use relation::Relation;
 pub use settings::{Options, Settings};
@@ -98,6 +112,8 @@ struct Binder<'a> {
     open_insert: Option<modify::OpenInsert>,
     /// How many queries and views the one being bound is within, itself included.
     depth: usize,
+    /// The queries around the subquery being bound, innermost last.
+    scopes: Vec<correlate::Scope<'a>>,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -131,9 +147,11 @@ pub fn bind(
         owner: String::new(),
         open_insert: None,
         depth: 0,
+        scopes: Vec::new(),
         diagnostics: Vec::new(),
     };
     binder.statements(statements);
+    binder.refuse_stale_values();
     (binder.plan, binder.diagnostics)
 }
 

@@ -3,6 +3,7 @@
 use rulec_runtime::pipeline::Change;
 
 use super::block::{Block, Clause};
+use super::pending::Stage;
 use super::query::as_literals;
 use super::relation::Relation;
 use super::table::{Fill, TableDefinition};
@@ -216,7 +217,7 @@ impl<'a> Binder<'a> {
         let rows = self
             .scan(table.relation.clone(), name.span)
             .qualified(Some(&alias.unwrap_or(name).text));
-        let mut block = Block::new(rows, Clause::Scalar("`UPDATE` or `DELETE`"));
+        let mut block = Block::new(rows, Clause::IN_CHANGE);
         let mut row: Vec<_> =
             block.relation.columns.iter().map(|named| self.plan.read(named.column)).collect();
         for (column, value) in assignments {
@@ -228,7 +229,18 @@ impl<'a> Binder<'a> {
             row[index] = self.assigned(&mut block, &table, index, value)?;
         }
         let filter = filter.map(|filter| self.condition(&mut block, filter));
+        let has_subqueries = !block.calls.is_empty();
+        self.place_calls(&mut block.relation, &mut block.calls, Stage::Input, false)?;
+        if block.relation.reads_stream {
+            return Err(Diagnostic::error(
+                name.span,
+                "this statement runs once, so it cannot read a stream",
+            ));
+        }
         self.filter(&mut block.relation, Expr::all(filter));
+        if has_subqueries {
+            self.pipe(&mut block.relation, Op::Settle { is_final: true }, name.span);
+        }
         self.write(
             &table,
             block.relation,

@@ -3,77 +3,79 @@
 use super::Binder;
 use super::block::{Block, Clause};
 use super::relation::Named;
-use crate::diagnostic::{Diagnostic, Result};
+use super::shape::{JSONB, element_shape};
+use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::dialect::{Aliases, SharedName};
 use crate::functions::Coercion;
 use crate::parse::ast::{self, ExprKind as Ast, Name, Quote};
 use crate::plan::{Expr, ExprKind};
 use crate::types::{Shape, Type};
 
-/// A value, with its parts' types if they are declared.
-pub type Shaped = (Expr, Option<Shape>);
-
 impl<'a> Binder<'a> {
-    /// Binds an expression, keeping what is known of its parts.
-    pub(super) fn shaped(&mut self, block: &mut Block<'a>, expr: &'a ast::Expr) -> Result<Shaped> {
-        let (value, shape) = match &expr.kind {
-            Ast::Name(name) => self.name(block, name)?,
-            Ast::Field(base, name) => match self.qualified(block, base, name)? {
-                Some(found) => found,
-                None => {
-                    let base = self
-                        .shaped(block, base)
-                        .map_err(|error| self.unknown_qualifier(block, base).unwrap_or(error))?;
-                    self.field(base, name)?
-                }
-            },
-            Ast::Index(base, index) => {
-                let (base, index) = (self.shaped(block, base)?, self.expr(block, index));
-                self.element(base, index, expr)?
-            }
-            Ast::Slice { base, from, to } => {
-                let (base, shape) = self.shaped(block, base)?;
-                let [from, to] = [from, to].map(|end| {
-                    end.as_ref().map_or(Expr::null(Type::Int8), |end| self.expr(block, end))
-                });
-                let from = self.counted_from_zero(from, shape.as_ref())?;
-                (self.function("json_slice", vec![base, from, to], expr.span)?, shape)
-            }
-            Ast::Array(items) => {
-                let items = items.iter().map(|item| self.expr(block, item)).collect();
-                let items = self.unify(items, "the elements of this array", expr.span)?;
-                let element = Shape::Plain(items.first().map_or(Type::Json, |item| item.ty));
-                (
-                    self.function("json_array", items, expr.span)?,
-                    Some(Shape::Array(Box::new(element))),
-                )
-            }
-            Ast::Cast { value, to, style } => {
-                let value = self.expr(block, value);
-                (self.cast(value, to, *style, expr.span)?, Some(to.clone()))
-            }
-            _ => (self.expr(block, expr), None),
-        };
-        Ok((value.at(expr.span), shape))
-    }
-
-    fn name(&mut self, block: &mut Block<'a>, name: &Name) -> Result<Shaped> {
+    pub(super) fn name(&mut self, block: &mut Block<'a>, name: &Name) -> Result<Expr> {
         let column = self.column(block, None, name);
         if let Some(index) =
             self.alias_for(block, name, column.as_ref().ok().and_then(Option::as_ref))?
         {
-            return Ok((self.alias(block, index), None));
+            return Ok(self.alias(block, index));
         }
         let bound = ["window_start", "window_end"]
             .iter()
             .position(|bound| name.text.eq_ignore_ascii_case(bound));
         match (column?, bound.filter(|_| block.bounds.is_some() && block.is_past_grouping())) {
-            (Some((value, shape)), bound) if bound.is_none() || value.as_column().is_some() => {
-                Ok((value, shape))
-            }
-            (_, Some(bound)) => Ok((self.window_bound(block, bound, name.span)?, None)),
-            _ => Err(self.unknown_column(block, None, name)),
+            (Some(value), bound) if bound.is_none() || value.as_column().is_some() => Ok(value),
+            (_, Some(bound)) => self.window_bound(block, bound, name.span),
+            _ => self
+                .outer_column(block, None, name)?
+                .ok_or_else(|| self.unknown_column(block, None, name)),
         }
+    }
+
+    /// `base.name`: a column of a relation, or else a field of a value.
+    pub(super) fn dotted(
+        &mut self,
+        block: &mut Block<'a>,
+        base: &'a ast::Expr,
+        name: &Name,
+    ) -> Result<Expr> {
+        if let Some(column) = self.qualified(block, base, name)? {
+            return Ok(column);
+        }
+        let base = self
+            .try_expr(block, base)
+            .map_err(|error| self.unknown_qualifier(block, base).unwrap_or(error))?;
+        self.field(base, name)
+    }
+
+    /// `base[from:to]`.
+    pub(super) fn slice(
+        &mut self,
+        block: &mut Block<'a>,
+        base: &'a ast::Expr,
+        ends: [Option<&'a ast::Expr>; 2],
+        span: Span,
+    ) -> Result<Expr> {
+        let base = self.try_expr(block, base)?;
+        let mut bound = |end: Option<&'a ast::Expr>| {
+            end.map(|end| self.expr(block, end))
+                .map(|end| self.convert(end, Type::Int8, Coercion::Implicit))
+                .transpose()
+        };
+        let (mut from, mut to) = (bound(ends[0])?, bound(ends[1])?);
+        let present = from.iter().chain(&to).map(|end| end.clone().presence_test());
+        let mut is_known = Expr::bool(true);
+        if self.counts_from_one(&base) {
+            is_known = Expr::all(present);
+            let from_start = |end| {
+                Expr::new(
+                    ExprKind::Extreme { values: vec![end, Expr::bigint(0)], greatest: true },
+                    Type::Int8,
+                )
+            };
+            (from, to) = (from.map(|from| from_start(from.shifted(-1))), to.map(from_start));
+        }
+        let [from, to] = [from, to].map(|end| end.unwrap_or(Expr::null(Type::Int8)));
+        Ok(self.function("json_slice", vec![base, from, to], span)?.only_if(is_known))
     }
 
     /// The alias that a name means here, if it means one. `column` is what it would mean otherwise.
@@ -81,7 +83,7 @@ impl<'a> Binder<'a> {
         &self,
         block: &Block<'a>,
         name: &Name,
-        column: Option<&Shaped>,
+        column: Option<&Expr>,
     ) -> Result<Option<usize>> {
         let Some(index) =
             block.aliases.iter().position(|alias| self.refers_to(name, &alias.name.text))
@@ -89,13 +91,13 @@ impl<'a> Binder<'a> {
             return Ok(None);
         };
         let alias = &block.aliases[index];
-        let is_declared = column.is_some_and(|(value, _)| value.as_column().is_some());
+        let is_declared = column.is_some_and(|value| value.as_column().is_some());
         // In `round(t) AS t`, and wherever else that item could be meant, `t` is at least also a field.
         let is_field = is_declared || column.is_some() && self.mentions(alias.written, name);
         let is_meant = match (block.clause, self.dialect.names.aliases) {
             _ if alias.is_being_bound => false,
             (Clause::Result, _) if !block.in_aggregate => {
-                !column.is_some_and(|(value, _)| block.keys.contains(value))
+                !column.is_some_and(|value| block.keys.contains(value))
             }
             (_, Aliases::Everywhere) => {
                 block.is_past_grouping() || !self.has_aggregate(alias.written)
@@ -131,11 +133,21 @@ impl<'a> Binder<'a> {
     /// `relation.column`, if `base` names a relation that could have the column.
     fn qualified(
         &mut self,
-        block: &Block<'a>,
+        block: &mut Block<'a>,
         base: &ast::Expr,
         name: &Name,
-    ) -> Result<Option<Shaped>> {
-        let Some(qualifier) = self.qualifier(block, base) else { return Ok(None) };
+    ) -> Result<Option<Expr>> {
+        let Ast::Name(qualifier) = &base.kind else { return Ok(None) };
+        if self.qualifier(block, base).is_none() {
+            let is_column = self
+                .column(block, None, qualifier)
+                .is_ok_and(|found| found.is_some_and(|value| value.as_column().is_some()));
+            return if is_column {
+                Ok(None)
+            } else {
+                self.outer_column(block, Some(qualifier), name)
+            };
+        }
         match self.column(block, Some(qualifier), name)? {
             None if !block
                 .relation
@@ -170,7 +182,7 @@ impl<'a> Binder<'a> {
         block: &Block<'a>,
         qualifier: Option<&Name>,
         name: &Name,
-    ) -> Result<Option<Shaped>> {
+    ) -> Result<Option<Expr>> {
         let visible: Vec<_> = block
             .relation
             .columns
@@ -216,10 +228,10 @@ impl<'a> Binder<'a> {
             |row: &Named, expected| self.member(self.plan.read(row.column), name, expected);
         Ok(match (first, &open[..]) {
             (None, []) => None,
-            (None, [row]) => Some((member(row, true), None)),
-            (_, [row, ..]) if shared == SharedName::Left => Some((member(row, true), None)),
+            (None, [row]) => Some(member(row, true)),
+            (_, [row, ..]) if shared == SharedName::Left => Some(member(row, true)),
             (Some(first), open) if open.is_empty() || block.clause == Clause::On => {
-                Some((self.plan.read(first.column), first.shape.clone()))
+                Some(self.read(first))
             }
             (first, open) => {
                 let declared = first
@@ -228,7 +240,7 @@ impl<'a> Binder<'a> {
                     })
                     .transpose()?;
                 let sides = open.iter().map(|row| member(row, false)).chain(declared);
-                Some((Expr::new(ExprKind::Coalesce(sides.collect()), Type::Json), None))
+                Some(Expr::new(ExprKind::Coalesce(sides.collect()), Type::Json))
             }
         })
     }
@@ -324,8 +336,8 @@ impl<'a> Binder<'a> {
         )
     }
 
-    pub(super) fn field(&mut self, (base, shape): Shaped, name: &Name) -> Result<Shaped> {
-        match shape {
+    pub(super) fn field(&self, base: Expr, name: &Name) -> Result<Expr> {
+        match base.shape.as_deref().cloned() {
             Some(Shape::Struct(fields)) => {
                 let Some((declared, shape)) =
                     fields.iter().find(|(declared, _)| self.refers_to(name, declared))
@@ -339,10 +351,9 @@ impl<'a> Binder<'a> {
                         fields.iter().map(|(declared, _)| declared.as_str()),
                     ));
                 };
-                let declared = Name { text: declared.clone(), quote: Quote::None, span: name.span };
-                self.typed_part(self.member(base, &declared, true), shape)
+                self.declared_field(base, declared, shape, name.span)
             }
-            _ if base.ty == Type::Json => Ok((self.member(base, name, true), None)),
+            _ if base.ty == Type::Json => Ok(self.member(base, name, true)),
             _ => Err(Diagnostic::error(
                 name.span,
                 format!("a value of type {} has no fields", base.ty),
@@ -350,38 +361,47 @@ impl<'a> Binder<'a> {
         }
     }
 
-    fn element(&mut self, (base, shape): Shaped, index: Expr, whole: &ast::Expr) -> Result<Shaped> {
+    fn declared_field(&self, base: Expr, name: &str, shape: &Shape, span: Span) -> Result<Expr> {
+        let name = Name { text: name.to_owned(), quote: Quote::None, span };
+        self.typed_part(self.member(base, &name, true), shape)
+    }
+
+    /// The names and values of a declared struct's fields.
+    pub(super) fn fields(&self, value: &Expr, span: Span) -> Result<Option<Vec<(String, Expr)>>> {
+        let Some(Shape::Struct(fields)) = value.shape.as_deref() else { return Ok(None) };
+        let field = |(name, shape): &(String, Shape)| {
+            Ok((name.clone(), self.declared_field(value.clone(), name, shape, span)?))
+        };
+        fields.iter().map(field).collect::<Result<_>>().map(Some)
+    }
+
+    /// `base[index]`.
+    pub(super) fn element(&self, base: Expr, index: Expr, span: Span) -> Result<Expr> {
         if base.ty != Type::Json {
             return Err(Diagnostic::error(
-                whole.span,
+                span,
                 format!("a value of type {} has no elements", base.ty),
             ));
         }
+        let shape = element_shape(&base).cloned().or(base.shape.as_ref().map(|_| JSONB));
         if index.ty == Type::Text && index.kind != ExprKind::Null {
-            return Ok((self.function("json_field", vec![base, index], whole.span)?, None));
+            return Ok(self
+                .function("json_field", vec![base, index], span)?
+                .shaped(shape.map(|_| JSONB)));
         }
-        let index = self.counted_from_zero(index, shape.as_ref())?;
-        let element = self.function("json_element", vec![base, index], whole.span)?;
-        match &shape {
-            Some(Shape::Array(shape)) => self.typed_part(element, shape),
-            _ => Ok((element, None)),
+        let mut index = self.convert(index, Type::Int8, Coercion::Implicit)?;
+        if self.counts_from_one(&base) {
+            index = index
+                .clone()
+                .shifted(-1)
+                .only_if(index.compare(ast::Comparison::Greater, Expr::bigint(0)));
         }
-    }
-
-    /// A part of a declared array or struct, as its declared type.
-    pub(super) fn typed_part(&self, part: Expr, shape: &Shape) -> Result<Shaped> {
-        Ok((self.convert(part, shape.ty(), Coercion::Implicit)?, Some(shape.clone())))
+        let element = self.function("json_element", vec![base, index], span)?;
+        shape.map_or(Ok(element.clone()), |shape| self.typed_part(element, &shape))
     }
 
     /// Declared arrays count from 1, as in Postgres, and have nothing before that. JSON counts from 0.
-    fn counted_from_zero(&self, index: Expr, shape: Option<&Shape>) -> Result<Expr> {
-        let index = self.convert(index, Type::Int8, Coercion::Implicit)?;
-        if self.dialect.values.arrays_from_zero || !matches!(shape, Some(Shape::Array(_))) {
-            return Ok(index);
-        }
-        Ok(index
-            .clone()
-            .shifted(-1)
-            .only_if(index.compare(ast::Comparison::Greater, Expr::bigint(0))))
+    fn counts_from_one(&self, array: &Expr) -> bool {
+        !self.dialect.values.arrays_from_zero && element_shape(array).is_some()
     }
 }

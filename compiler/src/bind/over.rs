@@ -1,6 +1,7 @@
 //! The SQL standard's window functions. Each is an aggregate over a frame.
 
 use rulec_runtime::stream::{Bound, Frame, Late};
+use rulec_runtime::value::Micros;
 use rulec_runtime::view::Edge;
 
 use super::aggregate::{self, Folds};
@@ -21,7 +22,7 @@ const MAX_REACH: i64 = 100_000_000;
 
 /// One end of a frame.
 #[derive(Clone, PartialEq)]
-enum End {
+pub enum End {
     Unbounded,
     Rows(i32),
     /// The current row's peers.
@@ -32,14 +33,16 @@ enum End {
 
 /// Aggregates over one frame, waiting for their place in the plan.
 pub struct PendingOver {
-    partition: Vec<Expr>,
-    order: Vec<SortKey>,
-    ends: [End; 2],
-    folds: Folds,
-    is_ranking: bool,
+    pub partition: Vec<Expr>,
+    pub order: Vec<SortKey>,
+    pub ends: [End; 2],
+    /// If the frame is the row's session, the gap that ends one.
+    pub session_gap: Option<Micros>,
+    pub folds: Folds,
+    pub is_ranking: bool,
     /// Whether it has only `lead`s, which a longer frame serves as well.
-    is_leads: bool,
-    span: Span,
+    pub is_leads: bool,
+    pub span: Span,
 }
 
 pub fn is_standard(name: &str, call: &ast::Call) -> bool {
@@ -57,6 +60,21 @@ pub fn is_standard(name: &str, call: &ast::Call) -> bool {
 }
 
 impl PendingOver {
+    /// Nothing yet, over the rows up to the current one.
+    pub fn new(partition: Vec<Expr>, order: Vec<SortKey>, span: Span) -> Self {
+        let (ends, folds) = ([End::Unbounded, End::Rows(0)], Folds::new());
+        Self {
+            partition,
+            order,
+            ends,
+            session_gap: None,
+            folds,
+            is_ranking: false,
+            is_leads: false,
+            span,
+        }
+    }
+
     pub fn exprs_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
         let order = self.order.iter_mut().map(|key| &mut key.value);
         self.partition
@@ -82,7 +100,7 @@ impl<'a> Binder<'a> {
         call: &'a ast::Call,
     ) -> Result<Expr> {
         if !block.is_past_grouping() {
-            let place = if block.in_aggregate { "an aggregate" } else { block.clause.describe() };
+            let place = block.describe_place();
             return Err(Diagnostic::error(
                 call.span,
                 format!("a window function cannot be used in {place}"),
@@ -108,14 +126,15 @@ impl<'a> Binder<'a> {
         } else if let Some([_, end]) = block.bounds {
             partition = vec![self.timestamp(block, call.span).unwrap_or(self.plan.read(end))];
         }
+        let gap = call.over.as_ref().and_then(|over| over.session_gap.as_ref());
         let mut pending = PendingOver {
-            partition,
-            order,
-            ends: [End::Unbounded, End::Rows(0)],
-            folds: Folds::new(),
             is_ranking: NAMES[..3].contains(&name),
-            is_leads: false,
-            span: call.span,
+            // As with any frame, ranks and neighbours take no notice of it.
+            session_gap: gap
+                .filter(|_| aggregate::NAMES.contains(&name))
+                .map(|gap| self.positive_duration(gap, "a gap"))
+                .transpose()?,
+            ..PendingOver::new(partition, order, call.span)
         };
         let mut value = match name {
             "row_number" | "rank" | "dense_rank" => {
@@ -135,7 +154,7 @@ impl<'a> Binder<'a> {
             _ => {
                 pending.ends = self.frame(
                     call.over.as_ref().and_then(|over| over.frame.as_ref()),
-                    &pending.order,
+                    if gap.is_some() { &[] } else { &pending.order },
                 )?;
                 self.lower_aggregate(block, name, call, &mut pending.folds)?
             }
@@ -152,6 +171,7 @@ impl<'a> Binder<'a> {
         let same = block.overs.iter_mut().find(|other| {
             (&other.partition, &other.order, other.is_leads)
                 == (&pending.partition, &pending.order, pending.is_leads)
+                && other.session_gap == pending.session_gap
                 && (other.is_leads || other.ends == pending.ends)
         });
         match same {
@@ -195,7 +215,7 @@ impl<'a> Binder<'a> {
         let (value, default) = (values.remove(0), values.pop());
         let offset = if name == "lag" { -distance } else { distance };
         let mut pick = |value: Expr, present: Expr| {
-            let ty = value.ty;
+            let (ty, shape) = (value.ty, value.shape.as_deref().cloned());
             let aggregate = match offset {
                 1.. if !call.ignore_nulls => {
                     Aggregate::new(Fold::Nth, vec![Expr::bigint(distance.into()), value])
@@ -205,7 +225,7 @@ impl<'a> Binder<'a> {
                     .only_if(present),
                 _ => Aggregate::new(Fold::First, vec![value]).only_if(present),
             };
-            self.share_fold(&mut pending.folds, name, aggregate, ty)
+            self.share_fold(&mut pending.folds, name, aggregate, ty).shaped(shape)
         };
         let found = pick(value.clone(), value.clone().presence_test());
         let result = default.map_or(found.clone(), |default| {
@@ -305,7 +325,13 @@ impl<'a> Binder<'a> {
         // A frame that waits for later rows holds its own back for any length of time, so it goes last.
         overs.sort_by_key(PendingOver::waits_for_rows);
         for mut over in overs {
-            if let Some(firing) = self.firing_for(relation, &over.partition, over.span)? {
+            over.partition
+                .extend(relation.domain_columns().iter().map(|&column| self.plan.read(column)));
+            if let Some(gap) = over.session_gap {
+                self.session_over(relation, over, gap)?;
+            } else if relation.domain.is_some() {
+                self.revised_over(relation, over, relation.is_per_event())?;
+            } else if let Some(firing) = self.firing_for(relation, &over.partition, over.span)? {
                 over.partition.push(firing);
                 self.revised_over(relation, over, true)?;
             } else if let Some((frame, time, late)) = self.stream_frame(relation, &over)? {
@@ -418,7 +444,7 @@ impl<'a> Binder<'a> {
         }
     }
 
-    fn revised_over(
+    pub(super) fn revised_over(
         &mut self,
         relation: &mut Relation,
         over: PendingOver,

@@ -2,16 +2,15 @@
 
 use rulec_runtime::view::Limit;
 
+use super::aggregate::Folds;
 use super::block::{Block, Clause};
-use super::convert::common_type;
-use super::relation::{Named, Relation, TimeColumn};
+use super::group_by::{Variant, has_variants};
+use super::relation::{Named, Relation};
 use super::select::Item;
 use super::{Binder, MAX_NODES, Reader};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::functions::Coercion;
-use crate::parse::ast::{self, Comparison, QueryBody, SetOperator};
+use crate::parse::ast::{self, Comparison, QueryBody};
 use crate::plan::*;
-use crate::types::Type;
 
 /// What comes after the select list.
 pub struct Ordering<'a> {
@@ -25,14 +24,16 @@ pub struct Ordering<'a> {
 }
 
 impl<'a> Binder<'a> {
-    pub(super) fn query(&mut self, query: &'a ast::Query) -> Result<Relation> {
-        if self.plan.nodes.len() > MAX_NODES {
-            return Err(Diagnostic::error(
-                query.span,
-                format!("the file needs more than {MAX_NODES} operators"),
-            )
-            .help("split it into several"));
+    pub(super) fn check_size(&self, span: Span) -> Result<()> {
+        if self.plan.nodes.len() <= MAX_NODES {
+            return Ok(());
         }
+        Err(Diagnostic::error(span, format!("the file needs more than {MAX_NODES} operators"))
+            .help("split it into several"))
+    }
+
+    pub(super) fn query(&mut self, query: &'a ast::Query) -> Result<Relation> {
+        self.check_size(query.span)?;
         let (outer_ctes, outer_reader) = (self.ctes.len(), self.reader);
         if query.emit_on_window_close.is_some() {
             self.reader = Reader::OnClose;
@@ -55,7 +56,9 @@ impl<'a> Binder<'a> {
             self.ctes.push((&cte.name, relation));
         }
         let mut relation = match &query.body {
-            QueryBody::Select(select) => self.select(select, Some(query))?,
+            QueryBody::Select(select) if !has_variants(select) => {
+                self.select(select, Some(query), &Variant::only(select))?
+            }
             body => {
                 let mut block = Block::new(
                     self.operand(body, query.span)?,
@@ -65,9 +68,7 @@ impl<'a> Binder<'a> {
                     .relation
                     .columns
                     .iter()
-                    .map(|named| {
-                        Item::new(named.name.clone(), self.plan.read(named.column), named.style)
-                    })
+                    .map(|named| Item::new(named.name.clone(), self.read(named), named.style))
                     .collect();
                 let order = self.order_by(&mut block, &query.order_by, &items)?;
                 self.arrange(
@@ -95,22 +96,14 @@ impl<'a> Binder<'a> {
 
     fn operand(&mut self, body: &'a QueryBody, span: Span) -> Result<Relation> {
         match body {
-            QueryBody::Select(select) => self.select(select, None),
+            QueryBody::Select(select) if has_variants(select) => self.select_variants(select),
+            QueryBody::Select(select) => self.select(select, None, &Variant::only(select)),
             QueryBody::Nested(query) => self.query(query),
             QueryBody::Values(rows) => self.values(rows, span),
-            QueryBody::SetOperation { operator: SetOperator::Union, all, operands, span } => {
-                let operands = operands
-                    .iter()
-                    .map(|operand| self.operand(operand, *span))
-                    .collect::<Result<Vec<_>>>()?;
-                let mut relation = self.union_by_position(operands, *span)?;
-                if !all && !self.dialect.relations.union_keeps_duplicates {
-                    self.distinct(&mut relation, *span)?;
-                }
-                Ok(relation)
-            }
-            QueryBody::SetOperation { operator, span, .. } => {
-                Err(Diagnostic::unsupported(*span, format!("`{operator:?}`").to_uppercase()))
+            QueryBody::SetOperation { operator, all, operands, span } => {
+                let operands = operands.iter().map(|operand| self.operand(operand, *span));
+                let operands = operands.collect::<Result<_>>()?;
+                self.set_operation(*operator, *all, operands, *span)
             }
         }
     }
@@ -130,15 +123,13 @@ impl<'a> Binder<'a> {
                 .zip(self.unify(column, "the values of this column", span)?)
                 .for_each(|(row, value)| row.push(value));
         }
+        let shapes: Vec<_> = bound[0].iter().map(|value| value.shape.as_deref().cloned()).collect();
         let (node, columns) = self.constant_rows(bound, span);
-        Ok(Relation::new(
-            node,
-            columns
-                .into_iter()
-                .enumerate()
-                .map(|(index, column)| Named::new(format!("column{}", index + 1), column))
-                .collect(),
-        ))
+        let columns = (1..).zip(columns).zip(shapes).map(|((number, column), shape)| Named {
+            shape,
+            ..Named::new(format!("column{number}"), column)
+        });
+        Ok(Relation::new(node, columns.collect()))
     }
 
     /// A relation of one row with no columns.
@@ -191,51 +182,6 @@ impl<'a> Binder<'a> {
         (self.add(Op::Union { columns: columns.clone(), branches }, inputs, span), columns)
     }
 
-    fn union_by_position(&mut self, operands: Vec<Relation>, span: Span) -> Result<Relation> {
-        let first = operands[0].columns.clone();
-        let is_alike = |other: &Relation| {
-            other.columns.iter().map(Named::is_open).eq(first.iter().map(Named::is_open))
-        };
-        if let Some(odd) = operands.iter().find(|operand| !is_alike(operand)) {
-            let error =
-                Diagnostic::error(span, "the sides of a `UNION` must have the same columns");
-            return Err(match odd.columns.len() == first.len() {
-                true => error.label("only one has `*` on a stream without a schema"),
-                false => error.label(format!(
-                    "one has {}, and another {}",
-                    first.len(),
-                    odd.columns.len()
-                )),
-            });
-        }
-        let mut values = vec![Vec::new(); operands.len()];
-        for (index, named) in first.iter().enumerate() {
-            let column: Vec<_> =
-                operands.iter().map(|operand| self.constant_or_column(operand, index)).collect();
-            let ty = common_type(&column).map_err(|(common, odd)| {
-                Diagnostic::error(
-                    span,
-                    format!(
-                        "`{}` is {common} on one side of this `UNION` and {} on another",
-                        named.name, odd.ty
-                    ),
-                )
-            })?;
-            for (row, value) in values.iter_mut().zip(column) {
-                row.push(self.convert(value, ty, Coercion::Implicit)?);
-            }
-        }
-        let names: Vec<_> = first.iter().map(|named| named.name.clone()).collect();
-        let (mut relation, columns) =
-            self.union(operands.into_iter().zip(values).collect(), &names, span)?;
-        relation.columns = first
-            .into_iter()
-            .zip(columns)
-            .map(|(named, column)| Named { column, ..named })
-            .collect();
-        Ok(relation)
-    }
-
     /// A column of a result, or the constant that it is, which may still take any type.
     pub(super) fn constant_or_column(&self, relation: &Relation, index: usize) -> Expr {
         let Named { column, span, .. } = relation.columns[index];
@@ -247,84 +193,22 @@ impl<'a> Binder<'a> {
         let constant = definitions.iter().find(|(own, value)| {
             *own == column && matches!(value.kind, ExprKind::Null | ExprKind::Literal(_))
         });
-        constant.map_or(self.plan.read(column).at(span), |(_, value)| value.clone())
+        constant.map_or(self.read(&relation.columns[index]).at(span), |(_, value)| value.clone())
     }
 
-    /// The rows of several relations, each with its own values for the columns. Event time is kept if all have one.
-    pub(super) fn union(
+    /// Groups by every named column.
+    pub(super) fn distinct(
         &mut self,
-        branches: Vec<(Relation, Vec<Expr>)>,
-        names: &[String],
+        relation: &mut Relation,
+        folds: Folds,
         span: Span,
-    ) -> Result<(Relation, Vec<ColumnId>)> {
-        let columns: Vec<_> = names
-            .iter()
-            .zip(&branches[0].1)
-            .map(|(name, value)| self.plan.add_column(name, value.ty))
-            .collect();
-        let times: Option<Vec<_>> =
-            branches.iter().map(|(relation, _)| relation.times.first().cloned()).collect();
-        let time_column = self.plan.add_column("time", Type::Int8);
-        let offset = |index: usize| {
-            let mut offsets = branches.iter().map(|(relation, values)| {
-                relation
-                    .find_time(&values[index])
-                    .filter(|(time, _)| time.timing == relation.times[0].timing)
-                    .map(|(_, offset)| offset)
-            });
-            offsets.next().flatten().filter(|first| offsets.all(|offset| offset == Some(*first)))
-        };
-        let equals: Vec<_> = columns
-            .iter()
-            .enumerate()
-            .filter_map(|(index, &column)| Some((self.plan.read(column), offset(index)?)))
-            .collect();
-        let mut relation = branches[0].0.derived(NodeId(0), Vec::new());
-        let (mut inputs, mut sources) = (Vec::new(), Vec::new());
-        for (mut branch, values) in branches {
-            let mut own: Vec<_> = names
-                .iter()
-                .zip(values)
-                .map(|(name, value)| self.compute(&mut branch, name, value))
-                .collect();
-            own.extend(
-                branch.times.first().filter(|_| times.is_some()).map(|time| time.timing.time),
-            );
-            relation.absorb(&branch);
-            inputs.push(branch.node);
-            sources.push(own);
-        }
-        let all = columns.iter().copied().chain(times.is_some().then_some(time_column)).collect();
-        relation.node = self.add(Op::Union { columns: all, branches: sources }, inputs, span);
-        if let Some(times) = times {
-            let mut clocks: Vec<_> = times.iter().map(|time| time.timing.clock.clone()).collect();
-            clocks.dedup();
-            let clock = clocks.into_iter().reduce(Clock::merge).unwrap_or(Clock::Of(relation.node));
-            let mut time = self.time_column(
-                Timing { time: time_column, clock },
-                times[0].ty,
-                times.iter().all(|time| time.is_declared),
-            )?;
-            time.equals.extend(equals);
-            let (by_arrival, is_window) =
-                (times.iter().all(|time| time.by_arrival), times.iter().all(|time| time.is_window));
-            let windows = times.iter().map(|time| time.windows).max().unwrap_or(0);
-            // Rows that have no lateness to make up for do not wait for the slower of several sources.
-            let in_order = times.iter().all(|time| time.in_order);
-            self.relay_time(
-                &mut relation,
-                TimeColumn { by_arrival, is_window, windows, in_order, ..time },
-            );
-        }
-        Ok((relation, columns))
-    }
-
-    fn distinct(&mut self, relation: &mut Relation, span: Span) -> Result<()> {
-        let keys = relation.columns.iter().map(|named| named.column).collect();
+    ) -> Result<()> {
+        let named = relation.columns.iter().map(|named| &named.column);
+        let keys = named.chain(relation.domain_columns()).copied().collect();
         if relation.firing.is_none() {
-            return self.group_rows(relation, keys, Vec::new(), span);
+            return self.group_rows(relation, keys, folds, span);
         }
-        self.group_firing(relation, keys, Vec::new(), span);
+        self.group_firing(relation, keys, folds, span);
         Ok(())
     }
 
@@ -368,7 +252,7 @@ impl<'a> Binder<'a> {
                         "with `DISTINCT`, `ORDER BY` can use only the selected columns",
                     ));
                 }
-                self.distinct(relation, span)?;
+                self.distinct(relation, Vec::new(), span)?;
             }
             Some(keys) => self.top(
                 relation,
@@ -416,15 +300,17 @@ impl<'a> Binder<'a> {
     fn top(
         &mut self,
         relation: &mut Relation,
-        partition: Vec<Expr>,
+        mut partition: Vec<Expr>,
         order: Vec<SortKey>,
         limit: Limit,
         span: Span,
     ) {
+        let transient = relation.firing.is_some() || relation.is_per_event();
+        partition.extend(relation.domain_columns().iter().map(|&column| self.plan.read(column)));
         if order.is_empty()
             && !self.is_changing(relation)
             && self.plan[relation.node].from_stream
-            && relation.firing.is_none()
+            && !transient
         {
             // With no order, the first rows to come are the first for good.
             let number = self.number_rows(relation, partition, span);
@@ -434,11 +320,12 @@ impl<'a> Binder<'a> {
                     Expr::bigint(count.try_into().unwrap_or(i64::MAX)),
                 )
             };
-            let within = limit.count.map(|count| beyond(limit.offset + count).negated());
+            let within =
+                limit.count.map(|count| beyond(limit.offset.saturating_add(count)).negated());
             return self
                 .filter(relation, Expr::all([beyond(limit.offset)].into_iter().chain(within)));
         }
-        let (tie, transient) = (self.tie(relation, span), relation.firing.is_some());
+        let tie = self.tie(relation, span);
         self.pipe(relation, Op::Top(Top { partition, order, tie, limit, transient }), span);
         if !transient {
             (relation.times, relation.windows, relation.is_final) = (Vec::new(), None, false);

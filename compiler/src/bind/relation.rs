@@ -1,9 +1,12 @@
 //! What the binder knows of a set of rows.
 
+use std::collections::HashMap;
+
 use rulec_runtime::pipeline::ColumnStyle;
 use rulec_runtime::value::Micros;
 
 use super::Binder;
+use super::correlate::Domain;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::parse::ast::Name;
 use crate::plan::{Clock, ColumnId, Expr, ExprKind, NodeId, Op, Timing};
@@ -32,6 +35,8 @@ pub struct Relation {
     pub age: Option<Clock>,
     /// The input whose epoch unit its numbers have.
     pub input: Option<usize>,
+    /// In a correlated subquery, which outer values each row is for.
+    pub domain: Option<Domain>,
 }
 
 /// A column as SQL refers to it.
@@ -91,6 +96,13 @@ pub struct Firing {
     pub end: ColumnId,
 }
 
+impl TimeColumn {
+    /// This time, as the end of one more window.
+    pub fn after_window(self) -> Self {
+        Self { windows: self.windows + 1, is_window: true, by_arrival: false, ..self }
+    }
+}
+
 impl Named {
     pub fn new(name: impl Into<String>, column: ColumnId) -> Self {
         Self {
@@ -112,7 +124,7 @@ impl Named {
 
 impl Relation {
     pub fn new(node: NodeId, columns: Vec<Named>) -> Self {
-        let (times, source_times, windows, firing, key, age, input) = Default::default();
+        let (times, source_times, windows, firing, key, age, input, domain) = Default::default();
         Self {
             node,
             columns,
@@ -125,6 +137,7 @@ impl Relation {
             is_final: false,
             age,
             input,
+            domain,
         }
     }
 
@@ -188,6 +201,7 @@ impl Relation {
         let mut ids: Vec<&mut ColumnId> =
             self.columns.iter_mut().map(|named| &mut named.column).collect();
         ids.extend(self.key.iter_mut().flatten());
+        ids.extend(self.domain.iter_mut().flat_map(|domain| &mut domain.columns));
         ids.extend(
             self.firing.iter_mut().flat_map(|Firing { number, start, end }| [number, start, end]),
         );
@@ -213,16 +227,13 @@ impl Relation {
 impl Binder<'_> {
     /// Gives all a relation's columns new ids. Returns each new id before its old one.
     pub(super) fn fresh_columns(&mut self, relation: &mut Relation) -> Vec<(ColumnId, ColumnId)> {
-        let mut pairs: Vec<(ColumnId, ColumnId)> = Vec::new();
-        relation.map_columns(&mut |old| match pairs.iter().find(|(_, known)| *known == old) {
-            Some((new, _)) => *new,
-            None => {
-                pairs.push((
-                    self.plan.add_column(self.plan[old].name.clone(), self.plan[old].ty),
-                    old,
-                ));
-                pairs[pairs.len() - 1].0
-            }
+        let (mut pairs, mut known) = (Vec::new(), HashMap::new());
+        relation.map_columns(&mut |old| {
+            *known.entry(old).or_insert_with(|| {
+                let new = self.plan.add_column(self.plan[old].name.clone(), self.plan[old].ty);
+                pairs.push((new, old));
+                new
+            })
         });
         pairs
     }

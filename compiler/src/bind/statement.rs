@@ -170,13 +170,14 @@ impl<'a> Binder<'a> {
         let (name, first) = (into(&query.body), self.plan.nodes.len());
         self.owner = name.map_or(String::new(), |name| name.text.clone());
         let sink = name.and_then(|name| self.claim_sink(name));
-        let relation = self.query(query)?;
+        let mut relation = self.query(query)?;
         if let Some(sink) = sink {
             return self.feed_sink(sink, relation, query.span).map(|()| Life::Continuous);
         }
         let (kind, life, noun) = if relation.reads_stream {
             (OutputKind::Rule, Life::Continuous, "rule")
         } else {
+            self.print_shapes(&mut relation)?;
             (OutputKind::Query, Life::Query, "query")
         };
         if name.is_none() {

@@ -126,7 +126,9 @@ fn aggregates(plan: &Plan, all: &[(ColumnId, Aggregate)]) -> String {
 
 fn analytic_call(plan: &Plan, call: &AnalyticCall) -> String {
     match call {
-        AnalyticCall::Lag { value, depth: 1, .. } => format!("lag({})", plan.show(value)),
+        AnalyticCall::Lag { value, depth: 1, .. } | AnalyticCall::Feedback { value, .. } => {
+            format!("lag({})", plan.show(value))
+        }
         AnalyticCall::Lag { value, depth, .. } => format!("lag({}, {depth})", plan.show(value)),
         AnalyticCall::Changed { value, .. } | AnalyticCall::ChangedFields { object: value, .. } => {
             format!("changed({})", plan.show(value))

@@ -53,6 +53,8 @@ pub const CASTS: &[Cast] = &[
     (Explicit, sig(&[TEXT], Type::Numeric, "cast::text_to_numeric").can_fail()),
     (Explicit, fallible(&[TEXT], Type::Float4, "cast::from_text::<f32>")),
     (Explicit, fallible(&[TEXT], Type::Float8, "cast::from_text::<f64>")),
+    (Explicit, fallible(&[TEXT], Type::Bytea, "binary::from_text")),
+    (Implicit, fallible(&[JSON], Type::Bytea, "binary::from_json")),
     (Implicit, sig(&[ANY], Type::Json, "cast::to_json").takes_context()),
     (Implicit, sig(&[JSON], Type::Text, "cast::to_text").takes_context()),
     (Implicit, sig(&[JSON], Type::Bool, "cast::json_to_bool").can_fail()),

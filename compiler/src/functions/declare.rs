@@ -1,6 +1,6 @@
 //! The short forms in which functions and casts are declared.
 
-use super::{Coercion, Function, Overload, Parameter};
+use super::{Coercion, Function, Overload, Parameter, Parts};
 use crate::types::Type;
 
 pub const BOOL: Parameter = Parameter::Value(Type::Bool);
@@ -11,6 +11,7 @@ pub const NUMERIC: Parameter = Parameter::Value(Type::Numeric);
 pub const FLOAT4: Parameter = Parameter::Value(Type::Float4);
 pub const FLOAT8: Parameter = Parameter::Value(Type::Float8);
 pub const TEXT: Parameter = Parameter::Value(Type::Text);
+pub const BYTEA: Parameter = Parameter::Value(Type::Bytea);
 pub const DATE: Parameter = Parameter::Value(Type::Date);
 pub const TIME: Parameter = Parameter::Value(Type::Time);
 pub const TIMESTAMP: Parameter = Parameter::Value(Type::Timestamp);
@@ -20,6 +21,8 @@ pub const JSON: Parameter = Parameter::Value(Type::Json);
 pub const ANY: Parameter = Parameter::Any;
 pub const UNIT: Parameter = Parameter::Unit;
 pub const PATTERN: Parameter = Parameter::Pattern;
+pub const DOCUMENT: Parameter = Parameter::Document;
+pub const PATH: Parameter = Parameter::Path;
 pub const ZONE: Parameter = Parameter::Zone;
 
 /// A cast from the overload's one parameter to its result.
@@ -45,6 +48,7 @@ pub const fn sig(parameters: &'static [Parameter], returns: Type, path: &'static
         gives_null: false,
         can_fail: false,
         volatile: false,
+        parts: Parts::Unknown,
     }
 }
 
@@ -77,6 +81,10 @@ impl Overload {
 
     pub(super) const fn can_fail(self) -> Self {
         Self { can_fail: true, ..self }
+    }
+
+    pub(super) const fn parts(self, parts: Parts) -> Self {
+        Self { parts, ..self }
     }
 
     pub(super) const fn volatile(self) -> Self {

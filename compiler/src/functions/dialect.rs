@@ -12,7 +12,45 @@ pub const VARIANTS: &[(&str, &[Function])] = &[
     ("streamsql", STREAMSQL),
     ("streamsql", EKUIPER_AND_STREAMSQL),
     ("streamsql", TIES_AWAY),
+    ("streamsql", PLUS_JOINS),
     ("azure", TIES_AWAY),
+    ("azure", PLUS_JOINS),
+    ("risingwave", RISINGWAVE),
+];
+
+/// The functions whose usual signatures do not apply in a dialect that has its own.
+pub const REPLACED: &[&str] = &["repeat", "format", "json_type"];
+
+const PLUS_JOINS: &[Function] = &[function(
+    &["+"],
+    "Joins two texts.",
+    &[
+        fallible(&[TEXT, TEXT], Type::Text, "text::append"),
+        fallible(&[JSON, JSON], Type::Json, "schemaless::add_or_join"),
+    ],
+)];
+
+const RISINGWAVE: &[Function] = &[
+    function(
+        &["sha1"],
+        "Gives bytes.",
+        &[sig(&[TEXT], Type::Bytea, "binary::sha1").takes_context()],
+    ),
+    function(
+        &["sha256"],
+        "Gives bytes.",
+        &[sig(&[TEXT], Type::Bytea, "binary::sha256").takes_context()],
+    ),
+    function(
+        &["sha384"],
+        "Gives bytes.",
+        &[sig(&[TEXT], Type::Bytea, "binary::sha384").takes_context()],
+    ),
+    function(
+        &["sha512"],
+        "Gives bytes.",
+        &[sig(&[TEXT], Type::Bytea, "binary::sha512").takes_context()],
+    ),
 ];
 
 const TIES_AWAY: &[Function] = &[function(
@@ -55,6 +93,11 @@ const EKUIPER_AND_STREAMSQL: &[Function] = &[
         "Replaces every match. `$1` stands for a group.",
         &[fallible(&[TEXT, PATTERN, TEXT], Type::Text, "regexp::replace_all")],
     ),
+    function(
+        &["decode"],
+        "Gives text.",
+        &[fallible(&[TEXT, TEXT], Type::Text, "binary::decode_text")],
+    ),
     function(&["to_json"], "Gives text.", &[fallible(&[ANY], Type::Text, "json::serialize")]),
 ];
 
@@ -87,6 +130,24 @@ const EKUIPER: &[Function] = &[
         "Counts from 0, and gives -1 if the value is absent.",
         &[fallible(&[JSON, JSON], Type::Int4, "array::index_of")],
     ),
+    function(
+        &["repeat"],
+        "The array of a value, a number of times.",
+        &[fallible(&[ANY, INT8], Type::Json, "series::repeated")],
+    ),
+    function(
+        &["format"],
+        "A number with this many decimal places.",
+        &[fallible(&[FLOAT8, INT8], Type::Text, "format::fixed")],
+    ),
+    function(
+        &["day_of_week", "dayofweek"],
+        "Sunday is 1.",
+        &[
+            sig(&[TIMESTAMPTZ], Type::Int8, "time::weekday_number").takes_context(),
+            sig(&[TIMESTAMP], Type::Int8, "time::weekday_number").takes_context(),
+        ],
+    ),
 ];
 
 const STREAMSQL: &[Function] = &[
@@ -107,5 +168,15 @@ const STREAMSQL: &[Function] = &[
         &["array_position"],
         "Gives 0 if the value is absent.",
         &[fallible(&[JSON, JSON], Type::Int4, "array::position_or_zero")],
+    ),
+    function(
+        &["format"],
+        "A number with the decimal places of a pattern such as `0.00`.",
+        &[fallible(&[FLOAT8, TEXT], Type::Text, "format::like_pattern")],
+    ),
+    function(
+        &["json_type"],
+        "Takes JSON text.",
+        &[sig(&[TEXT], Type::Text, "json::type_of_text").takes_context()],
     ),
 ];

@@ -1,7 +1,7 @@
-//! Functions of JSON values, objects and arrays.
+//! Functions of JSON values and objects.
 
-use super::Function;
 use super::declare::*;
+use super::{Function, Parts};
 use crate::types::Type;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -9,65 +9,81 @@ pub const FUNCTIONS: &[Function] = &[
         &["->", "element_at"],
         "A member by name, or an element counted from 0, or from the end if negative.",
         &[
-            sig(&[JSON, TEXT], Type::Json, "json::field").takes_context().gives_null(),
-            sig(&[JSON, INT8], Type::Json, "array::element").takes_context().gives_null(),
-            sig(&[JSON, JSON], Type::Json, "json::child").takes_context().gives_null(),
+            sig(&[DOCUMENT, TEXT], Type::Json, "json::field")
+                .takes_context()
+                .gives_null()
+                .parts(Parts::Inner),
+            sig(&[DOCUMENT, INT8], Type::Json, "array::element")
+                .takes_context()
+                .gives_null()
+                .parts(Parts::Inner),
+            sig(&[DOCUMENT, JSON], Type::Json, "json::child")
+                .takes_context()
+                .gives_null()
+                .parts(Parts::Inner),
         ],
     ),
     function(
         &["->>"],
         "`->` as text.",
         &[
-            sig(&[JSON, TEXT], Type::Text, "json::field_text").takes_context().gives_null(),
-            sig(&[JSON, INT8], Type::Text, "json::element_text").takes_context().gives_null(),
-            sig(&[JSON, JSON], Type::Text, "json::child_text").takes_context().gives_null(),
+            sig(&[DOCUMENT, TEXT], Type::Text, "json::field_text").takes_context().gives_null(),
+            sig(&[DOCUMENT, INT8], Type::Text, "json::element_text").takes_context().gives_null(),
+            sig(&[DOCUMENT, JSON], Type::Text, "json::child_text").takes_context().gives_null(),
         ],
     ),
     function(
         &["#>"],
         "The value that an array of steps, or a list such as `'{a,0}'`, leads to.",
-        &[fallible(&[JSON, JSON], Type::Json, "json_path::follow").gives_null()],
+        &[fallible(&[DOCUMENT, JSON], Type::Json, "json_path::follow")
+            .gives_null()
+            .parts(Parts::Inner)],
     ),
     function(
         &["#>>"],
         "`#>` as text.",
-        &[fallible(&[JSON, JSON], Type::Text, "json_path::follow_text").gives_null()],
+        &[fallible(&[DOCUMENT, JSON], Type::Text, "json_path::follow_text").gives_null()],
     ),
     function(
         &["jsonb_extract_path"],
         "The value that these names and indexes lead to.",
-        &[sig(&[JSON, TEXT], Type::Json, "json_path::extract")
+        &[sig(&[DOCUMENT, TEXT], Type::Json, "json_path::extract")
             .variadic()
             .takes_context()
-            .gives_null()],
+            .gives_null()
+            .parts(Parts::Inner)],
     ),
     function(
         &["jsonb_extract_path_text"],
         "`jsonb_extract_path` as text.",
-        &[sig(&[JSON, TEXT], Type::Text, "json_path::extract_text")
+        &[sig(&[DOCUMENT, TEXT], Type::Text, "json_path::extract_text")
             .variadic()
             .takes_context()
             .gives_null()],
     ),
     function(
         &["json_path_query"],
-        "The value at a path such as `$.a[0]`, or the array of them if the path has a `*`.",
-        &[fallible(&[JSON, TEXT], Type::Json, "json_path::query").gives_null()],
+        "The value at a path such as `$.a[0]`, or the array of them if the path has a `*` or a filter such as `[? @.v > 3]`.",
+        &[fallible(&[DOCUMENT, PATH], Type::Json, "json_path::query")
+            .gives_null()
+            .parts(Parts::Inner)],
     ),
     function(
         &["json_path_query_first", "jsonb_path_query_first"],
         "The first value at a path.",
-        &[fallible(&[JSON, TEXT], Type::Json, "json_path::query_first").gives_null()],
+        &[fallible(&[DOCUMENT, PATH], Type::Json, "json_path::query_first")
+            .gives_null()
+            .parts(Parts::Inner)],
     ),
     function(
         &["json_path_exists", "jsonb_path_exists"],
         "Whether a path leads to a value that is not null.",
-        &[fallible(&[JSON, TEXT], Type::Bool, "json_path::exists")],
+        &[fallible(&[DOCUMENT, PATH], Type::Bool, "json_path::exists")],
     ),
     function(
         &["json_extract"],
         "`json_path_query` on JSON text.",
-        &[fallible(&[TEXT, TEXT], Type::Json, "json_path::query_text").gives_null()],
+        &[fallible(&[TEXT, PATH], Type::Json, "json_path::query_text").gives_null()],
     ),
     function(
         &["getrecordpropertyvalue"],
@@ -76,8 +92,23 @@ pub const FUNCTIONS: &[Function] = &[
     ),
     function(
         &["?", "jsonb_exists"],
-        "Whether an object has a member with this name.",
-        &[sig(&[JSON, TEXT], Type::Bool, "json::has_field").takes_context()],
+        "Whether an object has a member with this name, or an array this string.",
+        &[sig(&[DOCUMENT, TEXT], Type::Bool, "json::has_field").takes_context()],
+    ),
+    function(
+        &["@>", "jsonb_contains"],
+        "Whether the first value has every member or element of the second.",
+        &[sig(&[DOCUMENT, DOCUMENT], Type::Bool, "json::contains").takes_context()],
+    ),
+    function(
+        &["<@", "jsonb_contained"],
+        "`@>` with its sides changed.",
+        &[sig(&[DOCUMENT, DOCUMENT], Type::Bool, "json::is_contained").takes_context()],
+    ),
+    function(
+        &["jsonb_concat"],
+        "`||` of `jsonb`: the members of two objects, or the elements of two arrays.",
+        &[fallible(&[DOCUMENT, DOCUMENT], Type::Json, "json::concat").parts(Parts::Document)],
     ),
     function(
         &["parse_json", "from_json"],
@@ -97,17 +128,55 @@ pub const FUNCTIONS: &[Function] = &[
     function(
         &["to_jsonb", "to_json"],
         "Any value as JSON.",
-        &[sig(&[ANY], Type::Json, "cast::to_json").takes_context()],
+        &[sig(&[ANY], Type::Json, "cast::to_json").takes_context().parts(Parts::Document)],
     ),
     function(
         &["jsonb_typeof", "json_typeof", "json_type"],
         "`boolean`, `number`, `string`, `array` or `object`.",
-        &[sig(&[JSON], Type::Text, "json::type_of")],
+        &[sig(&[DOCUMENT], Type::Text, "json::type_of")],
+    ),
+    function(
+        &["gettype"],
+        "`bit`, `bigint`, `float`, `nvarchar(max)`, `array` or `record`.",
+        &[sig(&[JSON], Type::Text, "json::azure_type_of")],
+    ),
+    function(
+        &["is_numeric"],
+        "Whether the value is a number. Null is not.",
+        &[sig(&[JSON], Type::Bool, "json::is_number").takes_nulls()],
+    ),
+    function(
+        &["is_string"],
+        "Whether the value is a string. Null is not.",
+        &[sig(&[JSON], Type::Bool, "json::is_string").takes_nulls()],
+    ),
+    function(
+        &["is_bool"],
+        "Whether the value is a boolean. Null is not.",
+        &[sig(&[JSON], Type::Bool, "json::is_bool").takes_nulls()],
+    ),
+    function(
+        &["is_array"],
+        "Whether the value is an array. Null is not.",
+        &[sig(&[JSON], Type::Bool, "json::is_array").takes_nulls()],
+    ),
+    function(
+        &["is_object"],
+        "Whether the value is an object. Null is not.",
+        &[sig(&[JSON], Type::Bool, "json::is_object").takes_nulls()],
+    ),
+    function(
+        &["json_length"],
+        "The number of members or elements in JSON text.",
+        &[fallible(&[TEXT], Type::Int4, "json::length_of_text").gives_null()],
     ),
     function(
         &["json_object", "jsonb_build_object", "json_build_object"],
         "The object with these names and values, which alternate.",
-        &[fallible(&[ANY], Type::Json, "json::object").variadic().takes_nulls()],
+        &[fallible(&[ANY], Type::Json, "json::object")
+            .variadic()
+            .takes_nulls()
+            .parts(Parts::Document)],
     ),
     function(
         &["object_construct"],
@@ -122,7 +191,7 @@ pub const FUNCTIONS: &[Function] = &[
     function(
         &["erase"],
         "The object without the members that a name, or an array of names, gives.",
-        &[fallible(&[JSON, JSON], Type::Json, "json::erase")],
+        &[fallible(&[JSON, JSON], Type::Json, "json::erase").parts(Parts::Inner)],
     ),
     function(
         &["object_pick"],
@@ -132,7 +201,7 @@ pub const FUNCTIONS: &[Function] = &[
     function(
         &["keys"],
         "The array of an object's names.",
-        &[fallible(&[JSON], Type::Json, "json::keys")],
+        &[fallible(&[DOCUMENT], Type::Json, "json::keys")],
     ),
     function(
         &["values"],
@@ -140,90 +209,23 @@ pub const FUNCTIONS: &[Function] = &[
         &[fallible(&[JSON], Type::Json, "json::values")],
     ),
     function(
+        &["items"],
+        "The array of an object's pairs of name and value.",
+        &[fallible(&[JSON], Type::Json, "json::items")],
+    ),
+    function(
+        &["zip"],
+        "The object with these pairs of name and value.",
+        &[fallible(&[JSON], Type::Json, "collected::zipped")],
+    ),
+    function(
+        &["object"],
+        "The object with the names in one array and the values in another.",
+        &[fallible(&[JSON, JSON], Type::Json, "json::from_arrays")],
+    ),
+    function(
         &["object_size"],
         "The number of an object's members.",
         &[fallible(&[JSON], Type::Int4, "json::size")],
-    ),
-];
-
-pub const ARRAYS: &[Function] = &[
-    function(
-        &["json_array", "jsonb_build_array", "json_build_array", "array_create"],
-        "The array of these values.",
-        &[fallible(&[ANY], Type::Json, "array::new").variadic().takes_nulls()],
-    ),
-    function(
-        &[
-            "array_length",
-            "cardinality",
-            "jsonb_array_length",
-            "json_array_length",
-            "getarraylength",
-        ],
-        "The number of elements.",
-        &[fallible(&[JSON], Type::Int4, "array::length")],
-    ),
-    function(
-        &["getarrayelement"],
-        "The element counted from 0, or from the end if negative.",
-        &[sig(&[JSON, INT8], Type::Json, "array::element").takes_context().gives_null()],
-    ),
-    function(
-        &["array_contains"],
-        "Whether the array has a value.",
-        &[fallible(&[JSON, JSON], Type::Bool, "array::contains")],
-    ),
-    function(
-        &["array_position"],
-        "Where a value first is, from 1, or null.",
-        &[fallible(&[JSON, JSON], Type::Int4, "array::position").gives_null()],
-    ),
-    function(
-        &["array_min"],
-        "The smallest element.",
-        &[fallible(&[JSON], Type::Json, "array::min").gives_null()],
-    ),
-    function(
-        &["array_max"],
-        "The largest element.",
-        &[fallible(&[JSON], Type::Json, "array::max").gives_null()],
-    ),
-    function(
-        &["array_sum"],
-        "The sum of the elements.",
-        &[fallible(&[JSON], Type::Json, "array::sum").gives_null()],
-    ),
-    function(
-        &["array_append"],
-        "The array with one more element.",
-        &[fallible(&[JSON, JSON], Type::Json, "array::append")],
-    ),
-    function(
-        &["array_remove"],
-        "The array without a value.",
-        &[fallible(&[JSON, JSON], Type::Json, "array::remove")],
-    ),
-    function(
-        &["array_cat", "array_concat"],
-        "The elements of all the arrays.",
-        &[fallible(&[JSON], Type::Json, "array::concat").variadic().takes_nulls()],
-    ),
-    function(
-        &["array_distinct"],
-        "The array without repeats.",
-        &[fallible(&[JSON], Type::Json, "array::distinct")],
-    ),
-    function(
-        &["array_sort"],
-        "The array in rising order, with nulls last.",
-        &[fallible(&[JSON], Type::Json, "array::sort")],
-    ),
-    function(
-        &["array_to_string", "array_join"],
-        "The elements with a separator between them. A third text stands for nulls.",
-        &[
-            fallible(&[JSON, TEXT], Type::Text, "array::join"),
-            fallible(&[JSON, TEXT, TEXT], Type::Text, "array::join_with_nulls"),
-        ],
     ),
 ];

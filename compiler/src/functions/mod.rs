@@ -2,6 +2,8 @@
 //!
 //! The typechecker, the generator and the function reference all read these declarations.
 
+mod array;
+mod binary;
 mod cast;
 mod declare;
 mod dialect;
@@ -13,6 +15,9 @@ mod pattern;
 mod reference;
 mod temporal;
 mod text;
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
 
 pub use reference::{reference, signature};
 
@@ -27,7 +32,8 @@ const FAMILIES: &[(&str, &[Function])] = &[
     ("Measuring, searching and cutting text", text::SUBSTRINGS),
     ("Patterns", pattern::FUNCTIONS),
     ("JSON and objects", json::FUNCTIONS),
-    ("Arrays", json::ARRAYS),
+    ("Arrays", array::FUNCTIONS),
+    ("Bytes, encodings and digests", binary::FUNCTIONS),
     ("Dates and times", temporal::FUNCTIONS),
 ];
 
@@ -51,7 +57,14 @@ pub fn implementations() -> impl Iterator<Item = &'static Overload> {
 }
 
 fn named(name: &str) -> impl Iterator<Item = &'static Function> {
-    all().filter(move |function| function.is_named(name))
+    static BY_NAME: LazyLock<HashMap<&str, Vec<&Function>>> = LazyLock::new(|| {
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        for function in all() {
+            function.names.iter().for_each(|name| by_name.entry(*name).or_default().push(function));
+        }
+        by_name
+    });
+    BY_NAME.get(name.to_ascii_lowercase().as_str()).into_iter().flatten().copied()
 }
 
 /// The first function with this name, in any letter case.
@@ -69,7 +82,9 @@ pub fn overloads_in(dialect: &str, name: &str) -> impl Iterator<Item = &'static 
     let lists = dialect::VARIANTS.iter().filter(move |(own, _)| *own == dialect);
     let variants =
         lists.flat_map(|(_, functions)| *functions).filter(move |function| function.is_named(name));
-    variants.flat_map(|function| function.overloads).chain(overloads(name))
+    let variants = variants.flat_map(|function| function.overloads);
+    let is_replaced = variants.clone().next().is_some() && dialect::REPLACED.contains(&name);
+    variants.chain(overloads(name).filter(move |_| !is_replaced))
 }
 
 /// The conversion between two different types. Its parameter may be [`Parameter::Any`].
@@ -120,6 +135,25 @@ pub struct Overload {
     pub can_fail: bool,
     /// Whether the same arguments can give another result, as for `now()`.
     pub volatile: bool,
+    /// What a JSON result is declared as.
+    pub parts: Parts,
+}
+
+/// What the JSON result of an [`Overload`] is declared as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Parts {
+    /// Nothing, like a field of a stream without a schema.
+    Unknown,
+    /// `jsonb`.
+    Document,
+    /// `jsonb`, if the first argument is declared as anything.
+    Inner,
+    /// An array of a type.
+    Array(Type),
+    /// The first argument that is a declared array.
+    Same,
+    /// An element of that.
+    Element,
 }
 
 /// What an [`Overload`] takes in one place.
@@ -133,6 +167,10 @@ pub enum Parameter {
     Unit,
     /// A regular expression, passed as `Text`. A constant one is checked at compile time.
     Pattern,
+    /// JSON. A quoted literal is read as JSON, or as an array if another argument is a declared one.
+    Document,
+    /// A JSON path, passed as `Text`. A constant one is checked at compile time.
+    Path,
     /// A time zone's name, passed as `Text`. A constant one is checked at compile time.
     Zone,
 }

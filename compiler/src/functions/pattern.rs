@@ -1,7 +1,7 @@
 //! `LIKE` and regular expressions.
 
-use super::Function;
 use super::declare::*;
+use super::{Function, Parts};
 use crate::types::Type;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -50,6 +50,11 @@ pub const FUNCTIONS: &[Function] = &[
         &[fallible(&[TEXT, PATTERN], Type::Int4, "regexp::position_any_case")],
     ),
     function(
+        &["patindex"],
+        "Where a pattern such as `%[0-9]_%` first fits in the second text, from 1, or 0.",
+        &[fallible(&[TEXT, TEXT], Type::Int4, "regexp::patindex")],
+    ),
+    function(
         &["regexp_substr", "regexp_substring"],
         "The first match.",
         &[fallible(&[TEXT, PATTERN], Type::Text, "regexp::first").gives_null()],
@@ -58,8 +63,12 @@ pub const FUNCTIONS: &[Function] = &[
         &["regexp_match"],
         "The array of the first match's groups.",
         &[
-            fallible(&[TEXT, PATTERN], Type::Json, "regexp::groups").gives_null(),
-            fallible(&[TEXT, PATTERN, TEXT], Type::Json, "regexp::groups_with").gives_null(),
+            fallible(&[TEXT, PATTERN], Type::Json, "regexp::groups")
+                .gives_null()
+                .parts(Parts::Array(Type::Text)),
+            fallible(&[TEXT, PATTERN, TEXT], Type::Json, "regexp::groups_with")
+                .gives_null()
+                .parts(Parts::Array(Type::Text)),
         ],
     ),
     function(
@@ -74,7 +83,7 @@ pub const FUNCTIONS: &[Function] = &[
     function(
         &["regexp_split_to_array"],
         "The array of the parts between matches.",
-        &[fallible(&[TEXT, PATTERN], Type::Json, "regexp::split")],
+        &[fallible(&[TEXT, PATTERN], Type::Json, "regexp::split").parts(Parts::Array(Type::Text))],
     ),
     function(
         &["regexp_replace"],

@@ -1,7 +1,7 @@
 //! The function reference, written from the declarations.
 
 use super::dialect::VARIANTS;
-use super::{FAMILIES, Function, Overload, Parameter};
+use super::{FAMILIES, Function, Overload, Parameter, Parts};
 
 /// Every function that rules can name, by family, as Markdown.
 pub fn reference() -> String {
@@ -35,8 +35,14 @@ pub fn signature(overload: &Overload) -> String {
         Parameter::Any => "any".into(),
         Parameter::Unit => "unit".into(),
         Parameter::Pattern => "pattern".into(),
+        Parameter::Document => "jsonb".into(),
+        Parameter::Path => "path".into(),
         Parameter::Zone => "zone".into(),
     });
     let parameters: Vec<_> = parameters.chain(overload.variadic.then(|| "...".into())).collect();
-    format!("({}) → {}", parameters.join(", "), overload.returns)
+    let returns = match overload.parts {
+        Parts::Array(element) => format!("{element}[]"),
+        _ => overload.returns.to_string(),
+    };
+    format!("({}) → {returns}", parameters.join(", "))
 }

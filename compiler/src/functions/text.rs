@@ -1,7 +1,7 @@
 //! Functions of text.
 
-use super::Function;
 use super::declare::*;
+use super::{Function, Parts};
 use crate::types::Type;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -95,7 +95,7 @@ pub const FUNCTIONS: &[Function] = &[
     function(
         &["string_to_array", "split"],
         "The array of the parts between separators.",
-        &[fallible(&[TEXT, TEXT], Type::Json, "text::split")],
+        &[fallible(&[TEXT, TEXT], Type::Json, "text::split").parts(Parts::Array(Type::Text))],
     ),
     function(
         &["chr", "nchar"],
@@ -124,6 +124,29 @@ pub const FUNCTIONS: &[Function] = &[
         &["hex2dec"],
         "Reads a hexadecimal integer, with or without `0x`.",
         &[sig(&[TEXT], Type::Int8, "text::hex2dec").can_fail()],
+    ),
+    function(
+        &["conv"],
+        "An integer in one base, from 2 to 36, in another.",
+        &[fallible(&[TEXT, INT8, INT8], Type::Text, "format::rebase")],
+    ),
+    function(
+        &["format"],
+        "Fills a template in which `%s` is the next value, `%I` that as a name and `%L` as a literal.",
+        &[fallible(&[TEXT, ANY], Type::Text, "format::template")
+            .variadic()
+            .takes_nulls()
+            .gives_null()],
+    ),
+    function(
+        &["quote_literal"],
+        "The text as a string in SQL.",
+        &[fallible(&[TEXT], Type::Text, "format::quote_literal")],
+    ),
+    function(
+        &["gen_random_uuid", "newuuid"],
+        "A random UUID. It is not fit for secrets.",
+        &[sig(&[], Type::Text, "format::uuid").takes_context().volatile()],
     ),
 ];
 

@@ -11,7 +11,9 @@ use crate::plan::{Analytic, AnalyticCall, Clock, NodeId};
 
 fn state_type(call: &AnalyticCall) -> TokenStream {
     match call {
-        AnalyticCall::Lag { value, depth: 1, .. } | AnalyticCall::Changed { value, .. } => {
+        AnalyticCall::Lag { value, depth: 1, .. }
+        | AnalyticCall::Feedback { value, .. }
+        | AnalyticCall::Changed { value, .. } => {
             let ty = stored_type(value.ty);
             quote!(analytic::Previous<#ty>)
         }
@@ -35,6 +37,7 @@ fn step(call: &AnalyticCall, scope: &mut Scope<'_>) -> TokenStream {
             let (value, store) = (scope.value(value), scope.truth(store));
             quote!(step(#value, #store, cx))
         }
+        AnalyticCall::Feedback { .. } => quote!(step(None, false, cx)),
         AnalyticCall::Changed { value, store } => {
             let (value, store) = (scope.value(value), scope.truth(store));
             quote!(changed(#value, #store))
@@ -152,10 +155,16 @@ impl<'p> Generator<'p> {
             .collect();
         let pattern = tuple(&states);
         scope.push(quote!(let mut #history = self.#name.borrow_mut(); let #pattern = #entry;));
-        for ((column, call), state) in analytic.calls.iter().zip(states) {
+        for ((column, call), state) in analytic.calls.iter().zip(&states) {
             let step = step(call, scope);
             let result = scope.declare(*column);
             scope.push(quote!(let #result = #state.#step;));
+        }
+        for ((_, call), state) in analytic.calls.iter().zip(&states) {
+            if let AnalyticCall::Feedback { value, store } = call {
+                let (value, store) = (scope.value(value), scope.truth(store));
+                scope.push(quote!(#state.step(#value, #store, cx);));
+            }
         }
     }
 }

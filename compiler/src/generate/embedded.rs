@@ -41,7 +41,7 @@ impl Record {
     }
 
     fn borrows(&self) -> bool {
-        self.fields.iter().any(|(.., ty)| matches!(ty, Type::Text | Type::Json))
+        self.fields.iter().any(|(.., ty)| matches!(ty, Type::Text | Type::Bytea | Type::Json))
     }
 
     fn ty(&self, lifetime: &TokenStream) -> TokenStream {
@@ -60,7 +60,7 @@ impl Record {
             let (about, name) = (doc(&format!("The column `{column}`.")), rust_type(*ty));
             let ty = match ty {
                 Type::Text => quote!(&'a str),
-                Type::Json => quote!(#runtime::value::Json<'a>),
+                Type::Bytea | Type::Json => quote!(#runtime::value::#name<'a>),
                 Type::Bool | Type::Int2 | Type::Int4 | Type::Int8 | Type::Float4 | Type::Float8 => {
                     name
                 }

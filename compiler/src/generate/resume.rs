@@ -24,7 +24,7 @@ fn width(ty: Type) -> TokenStream {
         Type::Int8 | Type::Float8 | Type::Time | Type::Timestamp | Type::Timestamptz => 8,
         Type::Interval => 16,
         Type::Numeric => return quote!(Width::Numeric),
-        Type::Text => return quote!(Width::Text),
+        Type::Text | Type::Bytea => return quote!(Width::Text),
         Type::Json => return quote!(Width::Json),
     });
     quote!(Width::Fixed(#bytes))

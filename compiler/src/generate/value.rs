@@ -25,6 +25,7 @@ pub fn rust_type(ty: Type) -> TokenStream {
 pub fn stored_type(ty: Type) -> TokenStream {
     match ty {
         Type::Text => quote!(OwnedText),
+        Type::Bytea => quote!(OwnedBytea),
         Type::Json => quote!(OwnedJson),
         _ => rust_type(ty),
     }

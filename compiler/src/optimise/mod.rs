@@ -27,31 +27,32 @@ pub fn optimise(plan: &mut Plan, target: Target) -> prune::Usage {
 pub use prune::Usage;
 
 /// Calls `rewrite` with each expression of the plan, and the node whose columns it reads.
+/// A rewrite may add to that very node, so expressions are taken out and put back.
 fn rewrite_exprs(plan: &mut Plan, mut rewrite: impl FnMut(&mut Plan, NodeId, &mut Expr)) {
     for node in plan.node_ids() {
-        for port in 0..plan[node].inputs.len().max(1) {
-            let reads_itself =
-                matches!(plan[node].op, Op::Compute(_) | Op::Source(_) | Op::Table(_));
-            let scope =
-                plan[node].inputs.get(port).copied().filter(|_| !reads_itself).unwrap_or(node);
-            // A rewrite may add to this very node, so each expression is taken out and put back.
-            let count = plan[node].op.exprs_mut(port).len();
-            for index in 0..count {
-                let mut expr = std::mem::replace(
-                    plan[node].op.exprs_mut(port).swap_remove(index),
-                    Expr::bool(true),
-                );
-                rewrite(plan, scope, &mut expr);
-                *plan[node].op.exprs_mut(port).swap_remove(index) = expr;
+        let mut rewrite_all =
+            |plan: &mut Plan, scope, select: &dyn Fn(&mut Op) -> Vec<&mut Expr>| {
+                let take = |expr| std::mem::replace(expr, Expr::bool(true));
+                let mut exprs: Vec<_> = select(&mut plan[node].op).into_iter().map(take).collect();
+                exprs.iter_mut().for_each(|expr| rewrite(plan, scope, expr));
+                select(&mut plan[node].op)
+                    .into_iter()
+                    .zip(exprs)
+                    .for_each(|(place, expr)| *place = expr);
+            };
+        if let Op::Compute(definitions) = &plan[node].op {
+            // One at a time, as each may be traced through those before it.
+            for index in 0..definitions.len() {
+                rewrite_all(plan, node, &|op| match op {
+                    Op::Compute(definitions) => vec![&mut definitions[index].1],
+                    _ => Vec::new(),
+                });
             }
+            continue;
         }
-        for index in 0..plan[node].op.own_exprs_mut().len() {
-            let mut expr = std::mem::replace(
-                plan[node].op.own_exprs_mut().swap_remove(index),
-                Expr::bool(true),
-            );
-            rewrite(plan, node, &mut expr);
-            *plan[node].op.own_exprs_mut().swap_remove(index) = expr;
+        for (port, input) in plan[node].inputs.clone().into_iter().enumerate() {
+            rewrite_all(plan, input, &|op| op.exprs_mut(port));
         }
+        rewrite_all(plan, node, &Op::own_exprs_mut);
     }
 }

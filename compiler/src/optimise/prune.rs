@@ -67,9 +67,13 @@ fn trim(op: &mut Op, needed: &mut BTreeSet<ColumnId>, is_clock_used: bool, is_ch
         needed: &mut BTreeSet<ColumnId>,
         reads: fn(&mut T) -> Vec<ColumnId>,
     ) {
-        for (column, part) in parts.iter_mut().rev() {
-            if needed.contains(column) {
-                needed.extend(reads(part));
+        // Parts read those before them, but for feedback, which takes another pass.
+        let mut known = None;
+        while known.replace(needed.len()) != Some(needed.len()) {
+            for (column, part) in parts.iter_mut().rev() {
+                if needed.contains(column) {
+                    needed.extend(reads(part));
+                }
             }
         }
         parts.retain(|(column, _)| needed.contains(column));
@@ -124,7 +128,7 @@ fn needed_of_input(
     needed: &BTreeSet<ColumnId>,
 ) -> BTreeSet<ColumnId> {
     let Node { op, inputs, .. } = &plan[node];
-    let added = op.adds();
+    let added = BTreeSet::from_iter(op.adds());
     let passed = needed.iter().copied().filter(|column| !added.contains(column));
     let mut wanted: BTreeSet<_> = match op {
         Op::Rename(pairs) => pairs.iter().map(|(_, old)| *old).collect(),

@@ -227,7 +227,8 @@ pub struct Select {
     /// A comma is a cross join.
     pub from: Option<From>,
     pub filter: Option<Expr>,
-    /// Keys, and windows as calls. `GLOBAL WINDOW TRIGGER WHEN c` is the call `globalwindow(c)`.
+    /// Keys, and windows as calls. `GLOBAL WINDOW TRIGGER WHEN c` is the call `globalwindow(c)`,
+    /// and `GROUPING SETS (a, (b, c))` the call `grouping sets`.
     pub group_by: Vec<Expr>,
     pub having: Option<Expr>,
     /// StreamSQL's `WITH (TIMESTAMP = 'ts', ...)`.
@@ -239,8 +240,13 @@ pub struct Select {
 pub enum SelectItem {
     /// `expr [[AS] alias] [INVISIBLE]` or `alias = expr`.
     Expr { expr: Expr, alias: Option<Name>, invisible: bool },
-    /// `[of.]* [EXCEPT (names)] [REPLACE (expr AS name, ...)]`.
-    Star { of: Option<Expr>, except: Vec<Name>, replace: Vec<(Expr, Name)>, span: Span },
+    /// `[of.]* [EXCEPT ([qualifier.]name, ...)] [REPLACE (expr AS name, ...)]`.
+    Star {
+        of: Option<Expr>,
+        except: Vec<(Option<Name>, Name)>,
+        replace: Vec<(Expr, Name)>,
+        span: Span,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -259,6 +265,10 @@ pub struct Factor {
     pub timestamp_over: Vec<Expr>,
     /// `FOR SYSTEM_TIME AS OF expr`, before or after the alias.
     pub as_of: Option<Expr>,
+    /// `LATERAL` before a subquery.
+    pub is_lateral: bool,
+    /// `WITH ORDINALITY` after a function.
+    pub with_ordinality: bool,
     pub span: Span,
 }
 
@@ -354,9 +364,10 @@ pub enum ExprKind {
         high: Box<Expr>,
     },
     In(Box<Expr>, Vec<Expr>),
-    /// `x IN array` or `x = ANY (array)`.
+    /// `x IN array`.
     InArray(Box<Expr>, Box<Expr>),
-    InQuery(Box<Expr>, Box<Query>),
+    /// `x < ANY (array or subquery)`. `x IN (subquery)` is `= ANY`, and `x >= ALL` is `NOT (x < ANY)`.
+    Any(Comparison, Box<Expr>, Box<Expr>),
     Exists(Box<Query>),
     Subquery(Box<Query>),
     Case {
@@ -389,6 +400,20 @@ pub enum Comparison {
     LessOrEqual,
     Greater,
     GreaterOrEqual,
+}
+
+impl Comparison {
+    /// The comparison that is true where this one is false.
+    pub fn opposite(self) -> Self {
+        match self {
+            Self::Equal => Self::NotEqual,
+            Self::NotEqual => Self::Equal,
+            Self::Less => Self::GreaterOrEqual,
+            Self::LessOrEqual => Self::Greater,
+            Self::Greater => Self::LessOrEqual,
+            Self::GreaterOrEqual => Self::Less,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -424,6 +449,8 @@ pub struct Over {
     pub partition_by: Vec<Expr>,
     pub order_by: Vec<OrderItem>,
     pub frame: Option<Frame>,
+    /// `SESSION WITH GAP duration`, in place of a frame.
+    pub session_gap: Option<Expr>,
     /// The call `DURATION(unit, n)`.
     pub limit_duration: Option<Expr>,
     pub when: Option<Expr>,

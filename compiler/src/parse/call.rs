@@ -42,7 +42,7 @@ impl Parser<'_> {
                 ("extract", self.parenthesized(Self::extract)?)
             }
             "position" => ("strpos", self.parenthesized(Self::position)?),
-            "substring" => ("substring", self.parenthesized(Self::substring)?),
+            "substring" => self.parenthesized(Self::substring)?,
             "overlay" => ("overlay", self.parenthesized(Self::overlay)?),
             "trim" => self.parenthesized(Self::trim)?,
             _ => return Ok(ExprKind::Call(Box::new(self.call(name)?))),
@@ -124,6 +124,8 @@ impl Parser<'_> {
             None if self.text().starts_with('"') => self.word()?.text,
             None => return Err(self.expected("a type in quotes")),
         };
+        // In the systems that write a cast so, `int` has 64 bits.
+        let name = if name.eq_ignore_ascii_case("int") { "bigint".to_owned() } else { name };
         let to = type_named(&name).ok_or_else(|| unknown_type(&name, span))?;
         Ok(ExprKind::Cast { value, to, style: CastStyle::Function })
     }
@@ -146,9 +148,9 @@ impl Parser<'_> {
         Ok(vec![self.expr()?, part])
     }
 
-    /// `text [FROM start] [FOR length]`, or plain arguments.
-    fn substring(&mut self) -> Result<Vec<Expr>> {
-        let mut arguments = self.list(Self::expr)?;
+    /// `text [FROM start] [FOR length]`, `text FROM 'pattern'`, or plain arguments.
+    fn substring(&mut self) -> Result<(&'static str, Vec<Expr>)> {
+        let (mut function, mut arguments) = ("substring", self.list(Self::expr)?);
         if arguments.len() == 1 {
             self.refuse(&["SIMILAR"])?;
             let mut start = self.clause("FROM", Self::expr)?;
@@ -157,9 +159,12 @@ impl Parser<'_> {
                 let first = Expr { kind: ExprKind::Number("1".to_owned()), span: length.span };
                 start = self.clause("FROM", Self::expr)?.or(Some(first));
             }
+            if let (Some(Expr { kind: ExprKind::String(_), .. }), None) = (&start, &length) {
+                function = "regexp_first_group";
+            }
             arguments.extend(start.into_iter().chain(length));
         }
-        Ok(arguments)
+        Ok((function, arguments))
     }
 
     /// `text PLACING part FROM start [FOR length]`, or plain arguments.

@@ -25,9 +25,28 @@ impl Factor {
             timestamp_by: None,
             timestamp_over: Vec::new(),
             as_of: None,
+            is_lateral: false,
+            with_ordinality: false,
             span,
         }
     }
+}
+
+/// `left, right`. Where it makes no other difference, `left` is joined first, so that a function or
+/// `LATERAL` subquery at the end of `right` can read it.
+fn crossed(left: From, right: From, span: Span) -> From {
+    let can_wait = |join: &Join| {
+        matches!(join.kind, JoinKind::Inner | JoinKind::Left)
+            && matches!(join.constraint, JoinConstraint::None | JoinConstraint::On(_))
+            && matches!(&join.right, From::Factor(factor) if factor.is_lateral || matches!(factor.source, FactorSource::Function(_)))
+    };
+    let (kind, constraint) = (JoinKind::Inner, JoinConstraint::None);
+    From::Join(Box::new(match right {
+        From::Join(join) if can_wait(&join) => {
+            Join { left: crossed(left, join.left, span), ..*join }
+        }
+        right => Join { left, right, kind, asof: false, constraint, span },
+    }))
 }
 
 impl Parser<'_> {
@@ -39,10 +58,7 @@ impl Parser<'_> {
                 let span = parser.advance();
                 parser.deepen()?;
                 let right = parser.nested(Self::joins)?;
-                let (kind, constraint) = (JoinKind::Inner, JoinConstraint::None);
-                let span = parser.since(span);
-                left =
-                    From::Join(Box::new(Join { left, right, kind, asof: false, constraint, span }));
+                left = crossed(left, right, parser.since(span));
             }
             Ok(left)
         })
@@ -90,11 +106,9 @@ impl Parser<'_> {
 
     fn factor(&mut self) -> Result<From> {
         let start = self.span();
-        if self.is("LATERAL (") {
-            return Err(self.unsupported("a `LATERAL` subquery"));
-        }
+        let is_lateral = self.is("LATERAL (");
         // A function in `FROM` sees the sources before it with or without the keyword.
-        if self.is("LATERAL") && self.is_at(self.index + 2, "(") {
+        if is_lateral || self.is("LATERAL") && self.is_at(self.index + 2, "(") {
             self.advance();
         }
         let source = if self.at_subquery() {
@@ -115,7 +129,9 @@ impl Parser<'_> {
                 FactorSource::Named(name)
             }
         };
-        let mut factor = Factor::plain(source, start);
+        let with_ordinality =
+            matches!(source, FactorSource::Function(_)) && self.eat("WITH ORDINALITY");
+        let mut factor = Factor { is_lateral, with_ordinality, ..Factor::plain(source, start) };
         while self.factor_clause(&mut factor)? {}
         factor.span = self.since(start);
         Ok(From::Factor(Box::new(factor)))
@@ -123,7 +139,7 @@ impl Parser<'_> {
 
     /// Takes one of the clauses that follow a source, in any order.
     fn factor_clause(&mut self, factor: &mut Factor) -> Result<bool> {
-        self.refuse(&["MATCH_RECOGNIZE", "WITH ORDINALITY", "TABLESAMPLE"])?;
+        self.refuse(&["MATCH_RECOGNIZE", "TABLESAMPLE"])?;
         if factor.as_of.is_none() && self.eat("FOR SYSTEM_TIME AS OF") {
             factor.as_of = Some(self.expr()?);
         } else if factor.timestamp_by.is_none() && self.eat("TIMESTAMP BY") {

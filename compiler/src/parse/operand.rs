@@ -102,6 +102,7 @@ impl Parser<'_> {
     /// An operand that starts with a keyword, if one comes next.
     fn keyword_form(&mut self) -> Result<Option<ExprKind>> {
         let start = self.span();
+        self.refuse(&["CURRENT_CATALOG", "CURRENT_SCHEMA"])?;
         let kind = if self.eat("NULL") {
             ExprKind::Null
         } else if let Some(truth) = self.choose(&[("TRUE", true), ("FALSE", false)]) {

@@ -170,7 +170,12 @@ impl Parser<'_> {
                 self.eat(symbol);
                 self.comparison(Box::new(left), comparison)?
             }
-            Infix::Membership => (self.eat("NOT"), self.membership(left)?),
+            Infix::Membership => match self.eat("NOT") {
+                negated if self.is("LIKE") && self.is_any_at(self.index + 1, QUANTIFIERS) => {
+                    self.like_any(left, negated)?
+                }
+                negated => (negated, self.membership(left)?),
+            },
             Infix::Symbol(symbol) | Infix::NegatedSymbol(symbol) => {
                 self.advance();
                 let kind = ExprKind::Operator(symbol, vec![left, self.expr_above(binding)?]);
@@ -218,17 +223,28 @@ impl Parser<'_> {
             return Ok((false, ExprKind::Compare(comparison, left, right)));
         }
         let all = self.is("ALL");
-        if comparison != if all { Comparison::NotEqual } else { Comparison::Equal } {
-            let feature = format!("`{}` with this comparison", self.text().to_uppercase());
-            return Err(self.unsupported(&feature).help("`= ANY` and `<> ALL` are supported"));
-        }
+        let (comparison, list) =
+            (if all { comparison.opposite() } else { comparison }, self.quantified()?);
+        Ok((all, ExprKind::Any(comparison, left, Box::new(list))))
+    }
+
+    /// `ANY`, `SOME` or `ALL`, and its subquery or array.
+    fn quantified(&mut self) -> Result<Expr> {
         self.advance();
-        let kind = if self.at_subquery() {
-            ExprKind::InQuery(left, self.subquery()?)
-        } else {
-            ExprKind::InArray(left, Box::new(self.parenthesized(Self::expr)?))
-        };
-        Ok((all, kind))
+        if self.at_subquery() { self.subquery_value() } else { self.parenthesized(Self::expr) }
+    }
+
+    fn subquery_value(&mut self) -> Result<Expr> {
+        let start = self.span();
+        Ok(Expr { kind: ExprKind::Subquery(self.subquery()?), span: self.since(start) })
+    }
+
+    /// `LIKE ANY (patterns)` or `LIKE ALL (patterns)`: whether it is negated, and its plain form.
+    fn like_any(&mut self, value: Expr, negated: bool) -> Result<(bool, ExprKind)> {
+        let (start, keyword, all) = (value.span, self.advance(), self.is("ALL"));
+        let wanted = Expr { kind: ExprKind::Bool(negated == all), span: keyword };
+        let arguments = vec![value, wanted, self.quantified()?];
+        Ok((all, call_of("like_any", keyword, arguments, self.since(start))))
     }
 
     fn membership(&mut self, value: Expr) -> Result<ExprKind> {
@@ -250,7 +266,7 @@ impl Parser<'_> {
         if self.eat("IN") {
             let value = Box::new(value);
             return Ok(if self.at_subquery() {
-                ExprKind::InQuery(value, self.subquery()?)
+                ExprKind::Any(Comparison::Equal, value, Box::new(self.subquery_value()?))
             } else if self.is("(") {
                 ExprKind::In(value, self.exprs_in_parentheses()?)
             } else if self.is("[") {

@@ -228,8 +228,16 @@ impl Parser<'_> {
     }
 
     fn group_key(&mut self) -> Result<Expr> {
-        self.refuse(&["GROUPING SETS", "ROLLUP (", "CUBE ("])?;
         let start = self.span();
+        if self.eat("( )") {
+            return Ok(Expr { kind: ExprKind::Row(Vec::new()), span: self.since(start) });
+        }
+        if self.eat("GROUPING SETS") {
+            let name = self.since(start);
+            let sets = self.nested(|parser| parser.loose_list(Self::group_key))?;
+            let span = self.since(start);
+            return Ok(Expr { kind: call_of("grouping sets", name, sets, span), span });
+        }
         if !self.eat("GLOBAL WINDOW") {
             return self.expr();
         }
@@ -307,10 +315,8 @@ impl Parser<'_> {
         if self.is("EXCEPT (") && !self.is_any(&["EXCEPT ( SELECT", "EXCEPT ( ("]) {
             self.advance();
             except = self.loose_list(|parser| {
-                if parser.is_at(parser.index + 1, ".") {
-                    return Err(parser.unsupported("a qualified name in `EXCEPT`"));
-                }
-                parser.name()
+                let first = parser.name()?;
+                Ok(if parser.eat(".") { (Some(first), parser.word()?) } else { (None, first) })
             })?;
         }
         let replace = self.clause("REPLACE", |parser| {

@@ -18,6 +18,7 @@ const TYPES: &[(Type, &[&str])] = &[
     (Type::Float4, &["real", "float4", "float32"]),
     (Type::Float8, &["double", "float", "float8", "float64"]),
     (Type::Text, &["varchar", "text", "string", "nvarchar", "character", "char"]),
+    (Type::Bytea, &["bytea"]),
     (Type::Date, &["date"]),
     (Type::Time, &["time"]),
     (Type::Timestamp, &["timestamp"]),
@@ -28,7 +29,7 @@ const TYPES: &[(Type, &[&str])] = &[
 
 #[rustfmt::skip]
 const UNSUPPORTED: &[&str] = &[
-    "BYTEA", "BINARY", "VARBINARY", "BLOB", "MAP", "UUID", "SERIAL", "BIGSERIAL", "TIMETZ", "VECTOR",
+    "BINARY", "VARBINARY", "BLOB", "MAP", "UUID", "SERIAL", "BIGSERIAL", "TIMETZ", "VECTOR",
     "RW_INT256", "INET", "MONEY", "XML",
 ];
 

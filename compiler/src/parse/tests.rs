@@ -171,7 +171,7 @@ fn forms_with_no_place_in_the_tree_are_refused_by_name() {
     for (source, feature) in [
         ("SELECT a FROM s MATCH_RECOGNIZE (x)", "`MATCH_RECOGNIZE`"),
         ("SELECT f() OVER (ORDER BY t GROUPS 1 PRECEDING)", "a `GROUPS` frame"),
-        ("SELECT a FROM s GROUP BY ROLLUP (a)", "`ROLLUP`"),
+        ("SELECT 1 UNION CORRESPONDING SELECT 2", "`CORRESPONDING`"),
         ("WITH RECURSIVE r AS (SELECT 1) SELECT 1", "`WITH RECURSIVE`"),
         ("CREATE INDEX i ON t (a)", "`CREATE INDEX`"),
         ("ALTER TABLE t ADD a INT", "`ALTER`"),

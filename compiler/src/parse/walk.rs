@@ -13,13 +13,14 @@ impl Expr {
         match &self.kind {
             Null | Bool(_) | Number(_) | String(_) | Name(_) | Default | Star | Parameter(_)
             | Exists(_) | Subquery(_) => vec![],
-            Field(one, _)
-            | Not(one)
-            | IsNull(one)
-            | Is(one, _)
-            | InQuery(one, _)
-            | Cast { value: one, .. } => vec![one],
-            Index(one, two) | Compare(_, one, two) | IsDistinct(one, two) | InArray(one, two) => {
+            Field(one, _) | Not(one) | IsNull(one) | Is(one, _) | Cast { value: one, .. } => {
+                vec![one]
+            }
+            Index(one, two)
+            | Compare(_, one, two)
+            | IsDistinct(one, two)
+            | InArray(one, two)
+            | Any(_, one, two) => {
                 vec![one, two]
             }
             Slice { base, from, to } => {

@@ -104,7 +104,10 @@ impl Parser<'_> {
         if over.order_by.is_empty() {
             over.order_by = self.order_by()?;
         }
-        if over.frame.is_none() {
+        if over.frame.is_none() && over.session_gap.is_none() {
+            over.session_gap = self.clause("SESSION WITH GAP", Self::expr)?;
+        }
+        if over.frame.is_none() && over.session_gap.is_none() {
             over.frame = self.frame()?;
         }
         if over.limit_duration.is_none() {
@@ -123,8 +126,8 @@ impl Parser<'_> {
     }
 
     fn frame(&mut self) -> Result<Option<Frame>> {
-        if self.is_any(&["GROUPS", "SESSION"]) {
-            return Err(self.unsupported(&format!("a `{}` frame", self.text().to_uppercase())));
+        if self.is("GROUPS") {
+            return Err(self.unsupported("a `GROUPS` frame"));
         }
         let first = self.span();
         let Some(is_range) = self.choose(&[("ROWS", false), ("RANGE", true)]) else {

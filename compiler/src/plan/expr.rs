@@ -6,7 +6,7 @@ use super::ColumnId;
 use crate::diagnostic::Span;
 use crate::functions::Overload;
 use crate::parse::ast::Comparison;
-use crate::types::Type;
+use crate::types::{Shape, Type};
 
 #[derive(Clone, Debug)]
 pub struct Expr {
@@ -14,6 +14,8 @@ pub struct Expr {
     pub ty: Type,
     /// Where it was written, if it was.
     pub span: Span,
+    /// For JSON, the array, struct or `jsonb` that it is declared as. Only the binder reads this.
+    pub shape: Option<Box<Shape>>,
 }
 
 /// Two expressions are equal if they compute the same, wherever they stand.
@@ -127,7 +129,16 @@ macro_rules! operands {
 
 impl Expr {
     pub fn new(kind: ExprKind, ty: Type) -> Self {
-        Self { kind, ty, span: Span::default() }
+        Self { kind, ty, span: Span::default(), shape: None }
+    }
+
+    pub fn shaped(self, shape: Option<Shape>) -> Self {
+        Self { shape: shape.filter(|shape| shape.ty() == Type::Json).map(Box::new), ..self }
+    }
+
+    /// A value with the type and shape of this one.
+    pub fn alike(&self, kind: ExprKind) -> Self {
+        Self { shape: self.shape.clone(), ..Self::new(kind, self.ty) }
     }
 
     pub fn at(self, span: Span) -> Self {
@@ -175,8 +186,8 @@ impl Expr {
 
     /// This value, or `other` if it is null.
     pub fn or_else(self, other: Self) -> Self {
-        let ty = self.ty;
-        Self::new(ExprKind::Coalesce(vec![self, other]), ty)
+        let alike = self.alike(ExprKind::Null);
+        Self { kind: ExprKind::Coalesce(vec![self, other]), ..alike }
     }
 
     /// This condition, with null as false.
@@ -186,14 +197,14 @@ impl Expr {
 
     /// `then` if this condition holds, or else `otherwise`.
     pub fn choose(self, then: Self, otherwise: Self) -> Self {
-        let ty = then.ty;
-        Self::new(ExprKind::Case(vec![self, then, otherwise]), ty)
+        let alike = then.alike(ExprKind::Null);
+        Self { kind: ExprKind::Case(vec![self, then, otherwise]), ..alike }
     }
 
     /// This value if `condition` holds, or else null.
     pub fn only_if(self, condition: Self) -> Self {
         let null = Self::null(self.ty);
-        condition.choose(self, null)
+        if condition == Self::bool(true) { self } else { condition.choose(self, null) }
     }
 
     pub fn all(conditions: impl IntoIterator<Item = Self>) -> Self {
@@ -275,7 +286,7 @@ impl Expr {
     /// Replaces each outermost part for which `replacement` has one.
     pub fn replace(&mut self, replacement: &mut impl FnMut(&Self) -> Option<Self>) {
         match replacement(self) {
-            Some(new) => *self = new.at(self.span),
+            Some(new) => *self = Self { shape: self.shape.take(), ..new.at(self.span) },
             None => self.operands_mut().for_each(|operand| operand.replace(replacement)),
         }
     }

@@ -172,6 +172,11 @@ pub enum AnalyticCall {
         depth: usize,
         store: Expr,
     },
+    /// The last value stored. It stores after all the node's calls, so it can read any of them.
+    Feedback {
+        value: Expr,
+        store: Expr,
+    },
     /// Whether `store` holds and `value` differs from the last one stored.
     Changed {
         value: Expr,

@@ -25,7 +25,9 @@ impl Aggregate {
 impl AnalyticCall {
     pub fn exprs_mut(&mut self) -> Vec<&mut Expr> {
         match self {
-            Self::Lag { value, store, .. } | Self::Changed { value, store } => vec![value, store],
+            Self::Lag { value, store, .. }
+            | Self::Changed { value, store }
+            | Self::Feedback { value, store } => vec![value, store],
             Self::ChangedFields { object, .. } => vec![object],
             Self::Running { aggregate, restart } => {
                 aggregate.exprs_mut().chain([restart]).collect()

@@ -9,7 +9,13 @@ SELECT max(avg(temperature)) FROM readings
 
 SELECT device FROM readings ORDER BY temperature
 
-SELECT device FROM readings WHERE device IN (SELECT device FROM limits)
+SELECT device FROM readings WHERE device IN (SELECT * FROM limits)
+
+CREATE MATERIALIZED VIEW recent AS SELECT * FROM readings WHERE ts > now() - INTERVAL '1 hour'
+
+SELECT count(*), random() FROM readings
+
+SELECT device FROM limits WHERE EXISTS (SELECT lag(count) FROM readings WHERE temperature > most)
 
 SELECT lead(temperature) OVER () FROM readings
 

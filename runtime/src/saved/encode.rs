@@ -11,7 +11,8 @@ use smallvec::SmallVec;
 
 use crate::row::{for_each_tuple, take_array};
 use crate::value::{
-    Date, Interval, Numeric, OwnedJson, OwnedText, Stored, Time, Timestamp, Timestamptz, Value,
+    Date, Interval, Numeric, OwnedBytea, OwnedJson, OwnedText, Stored, Time, Timestamp,
+    Timestamptz, Value,
 };
 
 /// Data that can be written, and read back whole.
@@ -162,7 +163,19 @@ macro_rules! values {
     )*};
 }
 
-values!(f32, f64, Numeric, Date, Time, Timestamp, Timestamptz, Interval, OwnedText, OwnedJson);
+values!(
+    f32,
+    f64,
+    Numeric,
+    Date,
+    Time,
+    Timestamp,
+    Timestamptz,
+    Interval,
+    OwnedText,
+    OwnedBytea,
+    OwnedJson
+);
 
 impl<T: Encode> Encode for Option<T> {
     #[inline]

@@ -2,8 +2,10 @@
 
 use foldhash::HashSet;
 
+use super::cast::to_text;
+use super::logic::Chain;
 use super::substring::clamped;
-use super::{computed, schemaless, text};
+use super::{computed, like, schemaless, text};
 use crate::decode::Elements;
 use crate::value::{Datum, Json, Text, Value};
 use crate::{Context, Fault};
@@ -64,9 +66,95 @@ pub fn position_or_zero(array: Json<'_>, wanted: Json<'_>, cx: &Context) -> Resu
     Ok(index_of(array, wanted, cx)? + 1)
 }
 
-/// Where a value first is, from 1, or null.
-pub fn position(array: Json<'_>, wanted: Json<'_>, cx: &Context) -> Result<Option<i32>, Fault> {
-    Ok(Some(position_or_zero(array, wanted, cx)?).filter(|position| *position > 0))
+/// Applies a function that takes nulls for its other arguments to an array that is not null.
+fn unless_null<'a, T>(
+    array: Option<Json<'a>>,
+    cx: &'a Context,
+    apply: impl FnOnce(Elements<'a>) -> Result<T, Fault>,
+) -> Result<Option<T>, Fault> {
+    array.map(|array| apply(elements(array, cx)?)).transpose()
+}
+
+/// Whether two values are equal or both null.
+fn is_same(element: Option<Json<'_>>, wanted: Option<Json<'_>>) -> bool {
+    wanted.map_or(element.is_none(), |wanted| is(wanted)(element))
+}
+
+/// Where a value, or a null, first is, from 1, or null.
+pub fn position(
+    array: Option<Json<'_>>,
+    wanted: Option<Json<'_>>,
+    cx: &Context,
+) -> Result<Option<i32>, Fault> {
+    Ok(places(array, wanted, cx)?.and_then(|mut places| places.next()))
+}
+
+/// Every place where a value, or a null, is, from 1.
+pub fn positions<'a>(
+    array: Option<Json<'_>>,
+    wanted: Option<Json<'_>>,
+    cx: &'a Context,
+) -> Result<Option<Json<'a>>, Fault> {
+    places(array, wanted, cx)?.map(|places| computed::array(cx, places)).transpose()
+}
+
+/// Where a value last is, from 0, or -1.
+pub fn last_index_of(array: Json<'_>, wanted: Json<'_>, cx: &Context) -> Result<i32, Fault> {
+    Ok(places(Some(array), Some(wanted), cx)?.and_then(Iterator::last).unwrap_or(0) - 1)
+}
+
+fn places<'a>(
+    array: Option<Json<'a>>,
+    wanted: Option<Json<'a>>,
+    cx: &'a Context,
+) -> Result<Option<impl Iterator<Item = i32>>, Fault> {
+    unless_null(array, cx, |elements| {
+        let found = (1..).zip(elements).filter(move |(_, element)| is_same(*element, wanted));
+        Ok(found.map(|(place, _)| place))
+    })
+}
+
+/// `value <comparison> ANY (array)`. `passes` has `<`, `=` and `>` for the orders that pass.
+pub fn any(
+    value: Option<Json<'_>>,
+    passes: Option<Text<'_>>,
+    array: Option<Json<'_>>,
+    cx: &Context,
+) -> Result<Option<bool>, Fault> {
+    let passes = |order: u8| passes.is_some_and(|passes| passes.as_bytes().contains(&order));
+    any_element(array, cx, |element| {
+        let Some(value) = value else { return Ok(None) };
+        Ok(Some(match passes(b'<') == passes(b'>') {
+            true => passes(if schemaless::equals(value, element) { b'=' } else { b'<' }),
+            false => passes(b"<=>"[(schemaless::compare(value, element)? + 1) as usize]),
+        }))
+    })
+}
+
+/// Whether `text LIKE pattern` gives `wanted` for any of the patterns.
+pub fn like_any(
+    text: Option<Text<'_>>,
+    wanted: Option<bool>,
+    patterns: Option<Json<'_>>,
+    cx: &Context,
+) -> Result<Option<bool>, Fault> {
+    any_element(patterns, cx, |pattern| {
+        Ok(text.map(|text| Some(like::like(text, to_text(pattern, cx))) == wanted))
+    })
+}
+
+/// The three-valued `OR` of a test of each element.
+fn any_element(
+    array: Option<Json<'_>>,
+    cx: &Context,
+    test: impl Fn(Json<'_>) -> Result<Option<bool>, Fault>,
+) -> Result<Option<bool>, Fault> {
+    let chain = unless_null(array, cx, |mut elements| {
+        elements.try_fold(Chain::any(), |chain, element| {
+            element.map_or(Ok(None), &test).map(|passes| chain.then(|| passes))
+        })
+    });
+    Ok(chain?.and_then(Chain::result))
 }
 
 /// Whether the array has this value.
@@ -74,14 +162,111 @@ pub fn contains(array: Json<'_>, wanted: Json<'_>, cx: &Context) -> Result<bool,
     Ok(elements(array, cx)?.any(is(wanted)))
 }
 
-/// The array without this value.
-pub fn remove<'a>(array: Json<'_>, unwanted: Json<'_>, cx: &'a Context) -> Result<Json<'a>, Fault> {
-    computed::array(cx, elements(array, cx)?.filter(|element| !is(unwanted)(*element)))
+/// The array without this value, or without nulls.
+pub fn remove<'a>(
+    array: Option<Json<'_>>,
+    unwanted: Option<Json<'_>>,
+    cx: &'a Context,
+) -> Result<Option<Json<'a>>, Fault> {
+    unless_null(array, cx, |elements| {
+        computed::array(cx, elements.filter(|element| !is_same(*element, unwanted)))
+    })
 }
 
-/// The array with one more element.
-pub fn append<'a>(array: Json<'_>, value: Json<'_>, cx: &'a Context) -> Result<Json<'a>, Fault> {
-    computed::array(cx, elements(array, cx)?.chain([Some(value)]))
+/// The array with `new` wherever it has `old`. Either can be null.
+pub fn replace<'a>(
+    array: Option<Json<'_>>,
+    old: Option<Json<'_>>,
+    new: Option<Json<'_>>,
+    cx: &'a Context,
+) -> Result<Option<Json<'a>>, Fault> {
+    unless_null(array, cx, |elements| {
+        computed::array(
+            cx,
+            elements.map(|element| if is_same(element, old) { new } else { element }),
+        )
+    })
+}
+
+/// The array, which is empty if it is null, with one more element at its end.
+pub fn append<'a>(
+    array: Option<Json<'_>>,
+    value: Option<Json<'_>>,
+    cx: &'a Context,
+) -> Result<Json<'a>, Fault> {
+    computed::array(cx, unless_null(array, cx, Ok)?.into_iter().flatten().chain([value]))
+}
+
+/// [`append`], at the start.
+pub fn prepend<'a>(
+    value: Option<Json<'_>>,
+    array: Option<Json<'_>>,
+    cx: &'a Context,
+) -> Result<Json<'a>, Fault> {
+    computed::array(
+        cx,
+        [value].into_iter().chain(unless_null(array, cx, Ok)?.into_iter().flatten()),
+    )
+}
+
+/// The elements from last to first.
+pub fn reverse<'a>(array: Json<'_>, cx: &'a Context) -> Result<Json<'a>, Fault> {
+    computed::array(cx, elements(array, cx)?.collect::<Vec<_>>().into_iter().rev())
+}
+
+/// The array with the elements of each array in it in that one's place.
+pub fn flatten<'a>(array: Json<'_>, cx: &'a Context) -> Result<Json<'a>, Fault> {
+    let parts = elements(array, cx)?.flatten().flat_map(|part| {
+        part.elements(cx).chain((!matches!(part, Json::Array(_))).then_some(Some(part)))
+    });
+    computed::array(cx, parts)
+}
+
+/// The number of values, at any depth, that are not arrays.
+pub fn cardinality(array: Json<'_>, cx: &Context) -> Result<i32, Fault> {
+    let count = |part: Option<Json<'_>>| part.and_then(|part| cardinality(part, cx).ok());
+    Ok(elements(array, cx)?.map(|part| count(part).unwrap_or(1)).sum())
+}
+
+/// The elements of `array` that `other` has, or that it lacks, without repeats.
+fn by_presence<'a>(
+    [array, other]: [Json<'_>; 2],
+    is_present: bool,
+    cx: &'a Context,
+) -> Result<Json<'a>, Fault> {
+    let key = |element: Option<Json<'_>>| element.map(|value| cx.build(|key| value.write_key(key)));
+    let others: HashSet<_> = elements(other, cx)?.map(key).collect();
+    let kept = elements(array, cx)?.filter(|element| others.contains(&key(*element)) == is_present);
+    distinct(computed::array(cx, kept)?, cx)
+}
+
+/// The elements that both arrays have, without repeats.
+pub fn intersect<'a>(left: Json<'_>, right: Json<'_>, cx: &'a Context) -> Result<Json<'a>, Fault> {
+    by_presence([left, right], true, cx)
+}
+
+/// The elements that only the first array has, without repeats.
+pub fn except<'a>(left: Json<'_>, right: Json<'_>, cx: &'a Context) -> Result<Json<'a>, Fault> {
+    by_presence([left, right], false, cx)
+}
+
+/// The elements that either array has, without repeats.
+pub fn union<'a>(left: Json<'_>, right: Json<'_>, cx: &'a Context) -> Result<Json<'a>, Fault> {
+    distinct(concat(&[Some(left), Some(right)], cx)?, cx)
+}
+
+/// Whether the arrays have a value in common.
+pub fn overlaps(left: Json<'_>, right: Json<'_>, cx: &Context) -> Result<bool, Fault> {
+    Ok(intersect(left, right, cx)?.elements(cx).any(|element| element.is_some()))
+}
+
+/// [`concat`] of two arrays, or null if both are.
+pub fn cat<'a>(
+    left: Option<Json<'_>>,
+    right: Option<Json<'_>>,
+    cx: &'a Context,
+) -> Result<Option<Json<'a>>, Fault> {
+    left.or(right).map(|_| concat(&[left, right], cx)).transpose()
 }
 
 /// The elements of all the arrays that are not null.
@@ -165,10 +350,10 @@ mod tests {
         let cx = &Context::default();
         assert_eq!(contains(READINGS, json(r#""10""#, cx), cx), Ok(true));
         assert_eq!(
-            [10, 4].map(|wanted| position(READINGS, Json::Int(wanted), cx)),
+            [10, 4].map(|wanted| position(Some(READINGS), Some(Json::Int(wanted)), cx)),
             [Ok(Some(3)), Ok(None)]
         );
-        assert_eq!(shown(remove(READINGS, Json::Int(3), cx)), "[null,10,1.5]");
+        assert_eq!(shown(remove(Some(READINGS), Some(Json::Int(3)), cx)), "[null,10,1.5]");
         assert_eq!(shown(contains(Json::Int(1), Json::Int(1), cx)), "not an array");
     }
 
@@ -196,7 +381,7 @@ mod tests {
         );
         let pair = new(&[text("\"").into(), Datum::Null], cx).ok();
         assert_eq!(shown(concat(&[pair, None, pair], cx)), r#"["\"",null,"\"",null]"#);
-        assert_eq!(shown(append(json("[]", cx), Json::Bool(true), cx)), "[true]");
+        assert_eq!(shown(append(None, Some(Json::Bool(true)), cx)), "[true]");
     }
 
     #[test]
@@ -205,5 +390,24 @@ mod tests {
         let nest = |depth| (0..depth).try_fold(Json::Int(1), |inner, _| new(&[inner.into()], cx));
         assert_eq!(nest(128).and_then(|array| length(array, cx)), Ok(1));
         assert_eq!(shown(nest(129)), "the result is nested too deeply");
+    }
+
+    #[test]
+    fn any_is_null_when_only_a_null_could_pass() {
+        let cx = &Context::default();
+        let passes = |value, orders, array| {
+            printed(any(value, Some(text(orders)), Some(json(array, cx)), cx).unwrap())
+        };
+        let two = Some(Json::Int(2));
+        assert_eq!([passes(two, "<", "[null,3]"), passes(two, "<>", "[2,null]")], ["t", "NULL"]);
+        assert_eq!([passes(None, "=", "[]"), passes(two, ">=", "[3]")], ["f", "f"]);
+    }
+
+    #[test]
+    fn arrays_combine_as_sets() {
+        let cx = &Context::default();
+        let other = json("[7, 3]", cx);
+        let results = [intersect, except, union].map(|combine| shown(combine(READINGS, other, cx)));
+        assert_eq!(results, ["[3]", "[null,10,1.5]", "[3,null,10,1.5,7]"]);
     }
 }

@@ -3,9 +3,9 @@
 use smallvec::SmallVec;
 
 use super::cast::to_text;
-use super::{array, computed, schemaless, text};
+use super::{array, computed, logic, schemaless, text};
 pub use crate::decode::parse;
-use crate::value::{Datum, Json, Text};
+use crate::value::{Datum, Json, Number, Text, Value};
 use crate::{Context, Fault};
 
 /// The value that a text holds, or null if it is not JSON.
@@ -76,9 +76,104 @@ pub fn property<'a>(object: Json<'a>, name: Text<'_>, cx: &'a Context) -> Option
     step(object, name).or_else(|| text::parts(name, Text::new(".")).try_fold(object, step))
 }
 
-/// Whether an object has a member with this name, even a null one.
-pub fn has_field(object: Json<'_>, name: Text<'_>, cx: &Context) -> bool {
-    object.members(cx).any(|(own, _)| own == name)
+/// Whether an object has a member with this name, even a null one, or an array has this string.
+pub fn has_field(value: Json<'_>, name: Text<'_>, cx: &Context) -> bool {
+    value.members(cx).any(|(own, _)| own == name)
+        || value.elements(cx).flatten().chain([value]).any(|part| part == Json::Text(name))
+}
+
+/// `whole @> part`: whether each member or element of `part` is within one of `whole`.
+pub fn contains(whole: Json<'_>, part: Json<'_>, cx: &Context) -> bool {
+    let is_listed = !matches!(part, Json::Array(_) | Json::Object(_))
+        && whole.elements(cx).flatten().any(|element| element.equals(part));
+    is_listed || holds(Some(whole), Some(part), cx)
+}
+
+/// `part <@ whole`.
+pub fn is_contained(part: Json<'_>, whole: Json<'_>, cx: &Context) -> bool {
+    contains(whole, part, cx)
+}
+
+fn holds(whole: Option<Json<'_>>, part: Option<Json<'_>>, cx: &Context) -> bool {
+    match (whole, part) {
+        (Some(whole @ Json::Array(_)), Some(part @ Json::Array(_))) => {
+            part.elements(cx).all(|wanted| whole.elements(cx).any(|own| holds(own, wanted, cx)))
+        }
+        (Some(whole @ Json::Object(_)), Some(part @ Json::Object(_))) => {
+            part.members(cx).all(|(name, wanted)| {
+                has_field(whole, name, cx) && holds(field(whole, name, cx), wanted, cx)
+            })
+        }
+        _ => logic::is_distinct(whole, part) == Some(false),
+    }
+}
+
+/// `left || right`: the members of two objects, or else the elements of both, where any other value is one.
+pub fn concat<'a>(left: Json<'_>, right: Json<'_>, cx: &'a Context) -> Result<Json<'a>, Fault> {
+    match (left, right) {
+        (Json::Object(_), Json::Object(_)) => update(&[Some(left), Some(right)], cx),
+        _ => array::flatten(computed::array(cx, [left, right])?, cx),
+    }
+}
+
+/// What Azure calls the value's type.
+pub fn azure_type_of(value: Json<'_>) -> Text<'static> {
+    Text::new(match (value, value.number()) {
+        (_, Some(Number::Int(_))) => "bigint",
+        (_, Some(Number::Float(_))) => "float",
+        (Json::Bool(_), _) => "bit",
+        (Json::Array(_), _) => "array",
+        (Json::Object(_), _) => "record",
+        _ => "nvarchar(max)",
+    })
+}
+
+macro_rules! type_tests {
+    ($($name:ident = $kind:literal),*) => {$(
+        #[doc = concat!("Whether the value is a JSON ", $kind, ".")]
+        pub fn $name(value: Option<Json<'_>>) -> bool {
+            value.is_some_and(|value| schemaless::type_name(value) == $kind)
+        }
+    )*};
+}
+
+type_tests!(
+    is_number = "number",
+    is_string = "string",
+    is_bool = "boolean",
+    is_array = "array",
+    is_object = "object"
+);
+
+/// What JSON calls the type of the value that a text holds.
+pub fn type_of_text(text: Text<'_>, cx: &Context) -> Text<'static> {
+    parse(text, cx).map_or(Text::new("invalid"), |value| value.map_or(Text::new("null"), type_of))
+}
+
+/// The number of members or elements of the value that a text holds.
+pub fn length_of_text(text: Text<'_>, cx: &Context) -> Result<Option<i32>, Fault> {
+    let count = |value| array::length(value, cx).or_else(|_| size(value, cx));
+    parse(text, cx)?.map(count).transpose()
+}
+
+/// The array of an object's pairs of name and value.
+pub fn items<'a>(object: Json<'_>, cx: &'a Context) -> Result<Json<'a>, Fault> {
+    let pairs = (checked(object)?.members(cx))
+        .map(|(name, value)| computed::array(cx, [Some(Json::Text(name)), value]));
+    computed::array(cx, pairs.collect::<Result<Vec<_>, _>>()?)
+}
+
+/// The object with the names of one array and the values of another.
+pub fn from_arrays<'a>(
+    names: Json<'a>,
+    values: Json<'_>,
+    cx: &'a Context,
+) -> Result<Json<'a>, Fault> {
+    if array::length(names, cx)? != array::length(values, cx)? {
+        return Err(Fault("the arrays have different lengths"));
+    }
+    let pairs = names.elements(cx).zip(values.elements(cx)).flat_map(<[_; 2]>::from);
+    object(&pairs.map(Datum::from).collect::<Vec<_>>(), cx)
 }
 
 /// The array of an object's names.
@@ -258,5 +353,18 @@ mod tests {
         let written = serialize(text("a\n").into(), cx).unwrap();
         assert_eq!(parse_or_null(written, cx), Some(Json::Text(text("a\n"))));
         assert_eq!(["null", "{"].map(|json| is_valid(text(json), cx)), [true, false]);
+    }
+
+    #[test]
+    fn containment_ignores_order_and_extras_but_not_depth() {
+        let cx = &Context::default();
+        let whole = json(r#"{"tags": ["a", [1, 2]], "site": {"id": 1, "gone": null}}"#, cx);
+        for (part, is_within) in [
+            (r#"{"site": {"gone": null}, "tags": [[2], "a"]}"#, true),
+            (r#"{"tags": [1]}"#, false),
+            (r#"{"other": null}"#, false),
+        ] {
+            assert_eq!(contains(whole, json(part, cx), cx), is_within, "{part}");
+        }
     }
 }

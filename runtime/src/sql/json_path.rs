@@ -1,13 +1,14 @@
-//! Paths into JSON values: Postgres's lists of steps, and JSONPath without filters.
+//! Paths into JSON values: Postgres's lists of steps, and JSONPath.
 
 use smallvec::{SmallVec, smallvec};
 
 use super::cast::to_text;
-use super::{array, computed, json};
+use super::{array, computed, json, schemaless};
 use crate::value::{Json, Text};
 use crate::{Context, Fault};
 
-const BAD_PATH: Fault = Fault("a path is made of $, .name, ['name'], [index] and [*]");
+const BAD_PATH: Fault =
+    Fault("a path is made of $, .name, ['name'], [index], [*] and [? @.name > value]");
 
 /// The value that these names and indexes lead to.
 pub fn extract<'a>(value: Json<'a>, steps: &[Text<'a>], cx: &'a Context) -> Option<Json<'a>> {
@@ -54,7 +55,7 @@ pub fn follow_text<'a>(
     Ok(follow(value, steps, cx)?.map(|found| to_text(found, cx)))
 }
 
-/// The value at a path, or the array of them if the path has a `*`.
+/// The value at a path, or the array of them if the path has a `*` or a filter.
 pub fn query<'a>(
     value: Json<'a>,
     path: Text<'_>,
@@ -91,15 +92,26 @@ pub fn query_text<'a>(
 
 type Found<'a> = SmallVec<[Json<'a>; 8]>;
 
-/// The values at a path, and whether it has a wildcard.
+/// Refuses a path that is malformed.
+pub fn check(path: Text<'_>, cx: &Context) -> Result<(), Fault> {
+    find(Json::Array(Text::new("[0]")), path, cx).map(drop)
+}
+
+/// The values at a path, and whether it can have several.
 fn find<'a>(root: Json<'a>, path: Text<'_>, cx: &'a Context) -> Result<(Found<'a>, bool), Fault> {
-    let mut path = path.as_str().trim().strip_prefix('$').ok_or(BAD_PATH)?;
+    walk(root, path.as_str().trim().strip_prefix('$').ok_or(BAD_PATH)?, cx)
+}
+
+fn walk<'a>(root: Json<'a>, mut path: &str, cx: &'a Context) -> Result<(Found<'a>, bool), Fault> {
     let (mut found, mut has_wildcard): (Found, _) = (smallvec![root], false);
     while !path.is_empty() {
         let step;
         (step, path) = first_step(path).ok_or(BAD_PATH)?;
-        has_wildcard |= matches!(step, Step::All);
+        has_wildcard |= matches!(step, Step::All | Step::Filter(_));
         let parents = found.into_iter();
+        let children = |parent: Json<'a>| {
+            parent.elements(cx).chain(parent.members(cx).map(|(_, value)| value)).flatten()
+        };
         found = match step {
             Step::Name(name) => {
                 parents.filter_map(|parent| json::field(parent, Text::new(name), cx)).collect()
@@ -107,27 +119,66 @@ fn find<'a>(root: Json<'a>, path: Text<'_>, cx: &'a Context) -> Result<(Found<'a
             Step::Index(index) => {
                 parents.filter_map(|parent| array::element(parent, index, cx)).collect()
             }
-            Step::All => parents
-                .flat_map(|parent| {
-                    parent.elements(cx).chain(parent.members(cx).map(|(_, value)| value))
-                })
-                .flatten()
-                .collect(),
+            Step::All => parents.flat_map(children).collect(),
+            Step::Filter(filter) => {
+                passes(Json::Bool(false), filter, cx)?;
+                let children = parents.flat_map(children);
+                children.filter(|child| passes(*child, filter, cx) == Ok(true)).collect()
+            }
         };
     }
     Ok((found, has_wildcard))
+}
+
+/// Whether a value passes comparisons such as `@.n > 3`, joined by `&&` and `||`.
+fn passes(value: Json<'_>, filter: &str, cx: &Context) -> Result<bool, Fault> {
+    filter.split("||").try_fold(false, |any, alternative| {
+        let all = (alternative.split("&&"))
+            .try_fold(true, |all, test| Ok(compares(value, test.trim(), cx)? && all))?;
+        Ok(any || all)
+    })
+}
+
+fn compares(value: Json<'_>, test: &str, cx: &Context) -> Result<bool, Fault> {
+    let (path, rest) = test.split_at(test.find(['<', '>', '=', '!']).ok_or(BAD_PATH)?);
+    let constant = rest.trim_start_matches(['<', '>', '=', '!']);
+    let orders: &[i32] = match &rest[..rest.len() - constant.len()] {
+        "==" => &[0],
+        "!=" => &[-1, 1],
+        "<" => &[-1],
+        "<=" => &[-1, 0],
+        ">" => &[1],
+        ">=" => &[0, 1],
+        _ => return Err(BAD_PATH),
+    };
+    let constant = match quoted(constant.trim()) {
+        Some((text, "")) => Json::Text(Text::new(text)),
+        _ => json::parse_or_null(Text::new(constant), cx).ok_or(BAD_PATH)?,
+    };
+    let path = path.trim_end().strip_prefix('@').filter(|path| !path.contains('?'));
+    let mut found = walk(value, path.ok_or(BAD_PATH)?, cx)?.0.into_iter();
+    Ok(found
+        .any(|own| schemaless::compare(own, constant).is_ok_and(|order| orders.contains(&order))))
 }
 
 enum Step<'a> {
     Name(&'a str),
     Index(i64),
     All,
+    Filter(&'a str),
 }
 
 fn first_step(path: &str) -> Option<(Step<'_>, &str)> {
     if let Some(inside) = path.strip_prefix('[') {
         if let Some((name, rest)) = quoted(inside) {
             return Some((Step::Name(name), rest.strip_prefix(']')?));
+        }
+        if let Some(filter) = inside.strip_prefix('?') {
+            let mut ends = filter.match_indices(']').map(|(end, _)| filter.split_at(end));
+            let (filter, rest) =
+                ends.find(|(inner, _)| inner.matches('[').count() == inner.matches(']').count())?;
+            let bare = filter.trim().strip_prefix('(').and_then(|inner| inner.strip_suffix(')'));
+            return Some((Step::Filter(bare.unwrap_or(filter)), &rest[1..]));
         }
         return match inside.split_once(']')? {
             ("*", rest) => Some((Step::All, rest)),
@@ -181,8 +232,17 @@ mod tests {
 
     #[test]
     fn other_paths_are_refused() {
-        for path in ["s", "$..v", "$.s[? @.v > 1]", "$.s ? (@.v > 1)", "$.s[0:1]", "$.s.size()"] {
+        for path in ["s", "$..v", "$.s[? @.v]", "$.s ? (@.v > 1)", "$.s[0:1]", "$.s.size()"] {
             assert_eq!(query(DEVICE, text(path), &Context::default()), Err(BAD_PATH), "{path}");
         }
+    }
+
+    #[test]
+    fn a_filter_keeps_the_children_that_pass() {
+        let cx = &Context::default();
+        let found = ["$.s[? @.v > 1].v", "$.s[?(@['v'] == 'x' || @.v < 0 && @.v != 1)]"]
+            .map(|path| shown(query(DEVICE, text(path), cx)));
+        assert_eq!(found, ["[2]", r#"[{"v":"x"}]"#]);
+        assert_eq!(check(text("$.none[? @.v ~ 1]"), cx), Err(BAD_PATH));
     }
 }

@@ -92,10 +92,56 @@ pub fn groups_with<'a>(
     cx: &'a Context,
 ) -> Result<Option<Json<'a>>, Fault> {
     with_regex(pattern, flags, cx, |regex| {
-        let Some(found) = regex.captures(text.as_str()) else { return Ok(None) };
-        let groups = found.iter().skip(usize::from(found.len() > 1));
-        computed::array(cx, groups.map(|group| Some(Text::new(group?.as_str())))).map(Some)
+        regex.captures(text.as_str()).map(|found| array_of_groups(&found, cx)).transpose()
     })
+}
+
+fn array_of_groups<'a>(found: &Captures<'_>, cx: &'a Context) -> Result<Json<'a>, Fault> {
+    let groups = found.iter().skip(usize::from(found.len() > 1));
+    computed::array(cx, groups.map(|group| Some(Text::new(group?.as_str()))))
+}
+
+/// An array with the [`groups`] of the first match or, with the flag `g`, of each.
+pub fn each_groups<'a>(
+    text: Text<'_>,
+    pattern: Text<'_>,
+    flags: Text<'_>,
+    cx: &'a Context,
+) -> Result<Json<'a>, Fault> {
+    let limit = if flags.as_bytes().contains(&b'g') { usize::MAX } else { 1 };
+    with_regex(pattern, flags, cx, |regex| {
+        let matches = regex.captures_iter(text.as_str()).take(limit);
+        let arrays = matches.map(|found| array_of_groups(&found, cx));
+        computed::array(cx, arrays.collect::<Result<Vec<_>, _>>()?)
+    })
+}
+
+/// `substring(text FROM pattern)`: the first of the [`groups`].
+pub fn first_group<'a>(
+    text: Text<'_>,
+    pattern: Text<'_>,
+    cx: &'a Context,
+) -> Result<Option<Text<'a>>, Fault> {
+    Ok(groups(text, pattern, cx)?.and_then(|groups| super::json::element_text(groups, 0, cx)))
+}
+
+/// Where a pattern such as `%[0-9]_x%` first fits, from 1, or 0.
+pub fn patindex(pattern: Text<'_>, text: Text<'_>, cx: &Context) -> Result<i32, Fault> {
+    let written = pattern.as_str();
+    let mut regex = String::from(if written.starts_with('%') { "(?s)" } else { "(?s)^" });
+    let mut in_class = false;
+    for character in written.trim_start_matches('%').chars() {
+        in_class = if character == ']' { false } else { in_class || character == '[' };
+        match character {
+            '[' | ']' => regex.push(character),
+            '^' | '-' if in_class => regex.push(character),
+            '%' if !in_class => regex.push_str(".*"),
+            '_' if !in_class => regex.push('.'),
+            _ => regex.push_str(&regex_lite::escape(character.encode_utf8(&mut [0; 4]))),
+        }
+    }
+    regex.push('$');
+    position_any_case(text, Text::new(&regex), cx)
 }
 
 /// The number of matches.
@@ -312,5 +358,13 @@ mod tests {
         assert_eq!(shown(split(text("aé b"), text(r"\s*"), cx)), r#"["a","é","b"]"#);
         assert_eq!(shown(split(text(",a,"), text(","), cx)), r#"["","a",""]"#);
         assert_eq!(shown(split(text(""), text(","), cx)), r#"[""]"#);
+    }
+
+    #[test]
+    fn patindex_finds_where_a_like_pattern_starts() {
+        let (cx, tag) = (&Context::default(), Text::new("pump.12"));
+        let found =
+            ["%[0-9]%", "%._2", "pump", "p%"].map(|like| patindex(Text::new(like), tag, cx));
+        assert_eq!(found, [Ok(6), Ok(5), Ok(0), Ok(1)]);
     }
 }

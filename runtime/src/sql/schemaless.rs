@@ -4,9 +4,9 @@
 
 use std::cmp::Ordering;
 
-use super::{arithmetic, cast, math, rounding};
-use crate::Fault;
+use super::{arithmetic, cast, math, rounding, text};
 use crate::value::{Json, Number, Text, Value};
+use crate::{Context, Fault};
 
 pub(super) const NOT_A_NUMBER: Fault = Fault("not a number");
 
@@ -128,6 +128,19 @@ fn unary<'a>(
 #[inline(always)]
 pub fn add<'a>(left: Json<'_>, right: Json<'_>) -> Result<Json<'a>, Fault> {
     binary(left, right, i64::checked_add, |left, right| left + right)
+}
+
+/// `left + right`, where that joins two texts.
+#[inline(always)]
+pub fn add_or_join<'a>(
+    left: Json<'a>,
+    right: Json<'a>,
+    cx: &'a Context,
+) -> Result<Json<'a>, Fault> {
+    match (left, right) {
+        (Json::Text(left), Json::Text(right)) => text::append(left, right, cx).map(Json::Text),
+        _ => add(left, right),
+    }
 }
 
 /// `left - right`.

@@ -1,6 +1,6 @@
 //! A value of any type, for output and for functions that take anything.
 
-use super::{Date, Interval, Json, Numeric, Text, Time, Timestamp, Timestamptz};
+use super::{Bytea, Date, Interval, Json, Numeric, Text, Time, Timestamp, Timestamptz};
 
 /// A nullable value with its type.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,6 +13,7 @@ pub enum Datum<'a> {
     Float(f64),
     Numeric(Numeric),
     Text(Text<'a>),
+    Bytea(Bytea<'a>),
     Json(Json<'a>),
     Date(Date),
     Time(Time),
@@ -35,7 +36,7 @@ macro_rules! variants {
 variants!(
     bool => Bool, i16 => Int, i32 => Int, i64 => Int, f32 => Real, f64 => Float, Numeric => Numeric,
     Text<'a> => Text, Json<'a> => Json, Date => Date, Time => Time, Timestamp => Timestamp,
-    Timestamptz => Timestamptz, Interval => Interval
+    Timestamptz => Timestamptz, Interval => Interval, Bytea<'a> => Bytea
 );
 
 impl<'a, T: Into<Datum<'a>>> From<Option<T>> for Datum<'a> {

@@ -1,5 +1,6 @@
 //! The values of SQL's types. All are `Copy`, and null is `None`.
 
+mod bytea;
 mod datum;
 mod json;
 mod number;
@@ -10,6 +11,7 @@ mod text;
 
 use std::cmp::Ordering;
 
+pub use bytea::{Bytea, OwnedBytea};
 pub use datum::Datum;
 pub use json::{Json, Number, OwnedJson};
 pub use numeric::Numeric;

@@ -20,6 +20,7 @@ impl Datum<'_> {
             Self::Numeric(special) => quoted(out, |out| write_numeric(special, out)),
             Self::Text(text) => write_json_string(text, out),
             Self::Json(json) => json.write_json(out),
+            Self::Bytea(bytes) => quoted(out, |out| bytes.write_base64(out)),
             Self::Date(date) => quoted(out, |out| date.write_iso(out)),
             Self::Time(time) => quoted(out, |out| time.write_iso(out)),
             Self::Timestamp(timestamp) => quoted(out, |out| timestamp.write_iso(out)),
@@ -41,6 +42,7 @@ impl Datum<'_> {
                 out.extend_from_slice(text.as_bytes());
             }
             Self::Json(json) => json.write_json(out),
+            Self::Bytea(bytes) => bytes.write_text(out),
             Self::Date(date) => date.write_text(out),
             Self::Time(time) => time.write_text(out),
             Self::Timestamp(timestamp) => timestamp.write_text(out),

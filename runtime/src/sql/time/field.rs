@@ -171,6 +171,8 @@ named_fields! {
     day = |date: date_of| date.calendar().twin.day().into();
     /// Days since Sunday.
     day_of_week = |date: date_of| date.calendar().weekday().into();
+    /// The weekday, from 1 for Sunday.
+    weekday_number = |date: date_of| i64::from(date.calendar().weekday()) + 1;
     /// The day of the year, from 1.
     day_of_year = |date: date_of| date.calendar().twin.day_of_year().into();
     /// The ISO week, from 1.
