@@ -73,6 +73,9 @@ fn build_writes_a_binary_but_never_over_the_rules() {
     let folder = Folder::new();
     exits(0, &mut folder.rulec("build hot.sql --quick"));
     assert_eq!(exits(0, &mut folder.command("hot")).0, ALERTS);
+    let version =
+        format!("hot.sql sha256:6560c5c5d4957983 (rulec {})\n", env!("CARGO_PKG_VERSION"));
+    assert_eq!(exits(0, folder.command("hot").arg("--version")).0, version);
 
     folder.write("bare", RULE);
     for arguments in ["build bare", "build bare -o ./bare", "build bare -o ."] {

@@ -39,6 +39,7 @@ const STACK_BYTES: usize = 512 << 20;
 /// A rule file that compiles.
 pub struct Program {
     name: String,
+    version: String,
     analysed: Analysed,
     warnings: Vec<Diagnostic>,
 }
@@ -78,7 +79,13 @@ impl Program {
         let analysed = Analysed::new(plan, usage);
         warnings.extend(analysed.growth_warnings());
         warnings.dedup();
-        Ok(Self { name: name.to_owned(), analysed, warnings })
+        Ok(Self { name: name.to_owned(), version: String::new(), analysed, warnings })
+    }
+
+    /// The same program, whose binary answers `--version` with its name and this.
+    #[must_use]
+    pub fn with_version(self, version: String) -> Self {
+        Self { version, ..self }
     }
 
     /// What may be a mistake, though it compiles.
@@ -93,7 +100,7 @@ impl Program {
 
     /// The formatted source of the binary.
     pub fn main_rs(&self) -> String {
-        with_room(|| generate::binary(&self.analysed, &self.name))
+        with_room(|| generate::binary(&self.analysed, &self.name, &self.version))
     }
 
     /// The features of the runtime that the binary needs.

@@ -71,6 +71,8 @@ pub struct Paused {
 pub struct Manifest {
     /// The rule file's name.
     pub name: &'static str,
+    /// What `--version` says after the name.
+    pub version: &'static str,
     /// The IANA name given by `SET TIME ZONE`, if any.
     pub zone: Option<&'static str>,
     /// The order of day and month given by `SET datestyle`, if any.

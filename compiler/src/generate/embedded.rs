@@ -106,7 +106,7 @@ pub fn embedded(analysed: &Analysed, name: &str, runtime: &TokenStream) -> Token
         generator.input_methods(number, input, &push, &mut types, runtime, &output_type)
     });
     let (events, pushes): (Vec<_>, Vec<_>) = inputs.unzip();
-    let (manifest, rules) = (generator.manifest(name), generator.rules());
+    let (manifest, rules) = (generator.manifest(name, ""), generator.rules());
     let result = quote!(::core::result::Result<(), #runtime::embed::Rejects>);
     quote! {
         #(#events)*

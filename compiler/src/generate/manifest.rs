@@ -10,7 +10,7 @@ use crate::connectors::{Connector, Item};
 use crate::plan::{Op, SourceField};
 
 impl Generator<'_> {
-    pub(super) fn manifest(&self, name: &str) -> TokenStream {
+    pub(super) fn manifest(&self, name: &str, version: &str) -> TokenStream {
         let by_arrival = self.analysed.inputs_needing_arrival_time();
         let inputs = self.plan.inputs.iter().enumerate().map(|(number, input)| {
             let fields = if let Op::Source(source) = &self.plan[input.source].op { &source.fields[..] } else { &[] };
@@ -48,7 +48,7 @@ impl Generator<'_> {
             option(self.plan.date_order.map(variant).map(|order| quote!(DateOrder::#order))),
         );
         quote! {
-            static MANIFEST: Manifest = Manifest { name: #name, zone: #zone, date_order: #date_order, inputs: &[#(#inputs),*], outputs: &[#(#outputs),*] };
+            static MANIFEST: Manifest = Manifest { name: #name, version: #version, zone: #zone, date_order: #date_order, inputs: &[#(#inputs),*], outputs: &[#(#outputs),*] };
         }
     }
 }

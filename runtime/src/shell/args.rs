@@ -94,6 +94,7 @@ impl Args {
     pub fn parse(manifest: &Manifest, args: &[OsString]) -> Result<Self, clap::Error> {
         let matches = Command::new(manifest.name)
             .about(format!("Runs the rules of {}", manifest.name))
+            .version(manifest.version)
             .args(run_args())
             .after_help(describe(manifest))
             .try_get_matches_from(args)?;

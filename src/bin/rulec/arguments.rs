@@ -89,10 +89,21 @@ pub struct Meaning {
     lateness: Option<String>,
 }
 
+impl Meaning {
+    /// The flags that were given, each behind a space.
+    fn flags(&self) -> String {
+        let Self { dialect, event_time, lateness } = self;
+        [("dialect", dialect), ("event-time", event_time), ("lateness", lateness)]
+            .iter()
+            .filter_map(|(flag, value)| Some(format!(" --{flag} {}", value.as_ref()?)))
+            .collect()
+    }
+}
+
 impl Rules {
     /// Compiles the file, and shows its errors and warnings.
     pub fn compile(&self) -> Result<Program> {
-        let source = rule_file::read(&self.file)?;
+        let (source, digest) = rule_file::read_with_digest(&self.file)?;
         let name = self.file.file_name().unwrap_or_default().to_string_lossy();
         let Meaning { dialect, event_time, lateness } = self.meaning.clone();
         let options =
@@ -100,7 +111,8 @@ impl Rules {
         match rulec_compiler::compile(&name, &source, &options) {
             Ok(program) => {
                 report::show(&self.file, &source, program.warnings());
-                Ok(program)
+                let (flags, rulec) = (self.meaning.flags(), env!("CARGO_PKG_VERSION"));
+                Ok(program.with_version(format!("sha256:{digest}{flags} (rulec {rulec})")))
             }
             Err(diagnostics) => {
                 report::show(&self.file, &source, &diagnostics);

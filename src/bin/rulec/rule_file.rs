@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use encoding_rs::{DecoderResult, UTF_8};
+use sha2::{Digest, Sha256};
 
 use crate::failure::{Failure, Result};
 
@@ -11,6 +12,11 @@ use crate::failure::{Failure, Result};
 const MAX_MIB: usize = 64;
 
 pub fn read(path: &Path) -> Result<String> {
+    read_with_digest(path).map(|(text, _)| text)
+}
+
+/// The text, and the start of what `sha256sum` prints for the file.
+pub fn read_with_digest(path: &Path) -> Result<(String, String)> {
     let mut bytes = Vec::new();
     let limit = MAX_MIB << 20;
     fs_err::File::open(path)
@@ -22,7 +28,8 @@ pub fn read(path: &Path) -> Result<String> {
             "{path} is over the {MAX_MIB} MiB limit of a rule file"
         )));
     }
-    decode(&bytes).map_err(|problem| {
+    let digest = Sha256::digest(&bytes)[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+    decode(&bytes).map(|text| (text, digest)).map_err(|problem| {
         Failure::usage(format!("{path}: {problem}")).help("save the file as UTF-8")
     })
 }

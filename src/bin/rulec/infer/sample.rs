@@ -15,6 +15,7 @@ const INPUT: &str = "sample";
 
 static MANIFEST: Manifest = Manifest {
     name: "rulec infer",
+    version: "",
     zone: None,
     date_order: None,
     inputs: &[Input {
