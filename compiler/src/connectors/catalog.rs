@@ -130,6 +130,7 @@ const HTTP: &[OptionSpec] = &[
     optional("method", OneOf(&["POST", "PUT", "PATCH"])),
     optional("content_type", Text),
     optional("header.", Text),
+    optional("member.", Text),
     optional("timeout_seconds", Number(1, 3600)),
     optional("tls.ca", Text),
 ];

@@ -42,6 +42,13 @@ pub fn choose_columns(
     if let Some((place, name)) = textual(lone.unwrap_or("payload")) {
         connector.set("body.field", name);
         let is_text = columns[place].ty == Type::Text;
+        let member = connector.options.iter().find(|(option, _)| option.starts_with("member."));
+        if let Some((option, _)) = member.filter(|_| is_text) {
+            let message = format!("`{option}` adds to a JSON object, and `{name}` is text");
+            return Err(
+                Diagnostic::error(sink.span(option), message).help("build it with `json_object`")
+            );
+        }
         connector.set("body.type", if is_text { "text" } else { "json" });
         if is_text && connector.get("content_type").is_none() {
             connector.set("content_type", "text/plain; charset=utf-8");

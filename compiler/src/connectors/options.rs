@@ -5,7 +5,7 @@ use super::{Connector, alternatives};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::parse::ast::Setting;
 
-/// A header whose name has one of these holds a secret.
+/// A header or member whose name has one of these holds a secret.
 const SECRET_WORDS: [&str; 6] = ["auth", "cookie", "key", "password", "secret", "token"];
 
 /// The option with a name, in any letter case.
@@ -85,7 +85,7 @@ impl OptionSpec {
                 let password = user.and_then(|(user, _)| user.split_once(':'));
                 return password.is_some_and(|(_, password)| !password.contains("${"));
             }
-            _ if self.name == "header." => {
+            _ if self.name.ends_with('.') => {
                 SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word))
                     && !value.contains('{')
             }

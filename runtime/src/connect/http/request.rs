@@ -1,5 +1,6 @@
 //! From a row to a request.
 
+use serde_json::value::{RawValue, to_raw_value};
 use ureq::http::header::{CONTENT_LENGTH, CONTENT_TYPE, TRANSFER_ENCODING};
 use ureq::http::{HeaderName, HeaderValue, Method, Request, Uri};
 
@@ -12,6 +13,8 @@ pub struct Recipe {
     /// A later one replaces an earlier one with its name.
     headers: Vec<(HeaderName, Template)>,
     body: Body,
+    /// What is added to a JSON body here, so that a secret is in no row.
+    members: Vec<(&'static str, Box<RawValue>)>,
 }
 
 enum Url {
@@ -46,10 +49,15 @@ impl Recipe {
             }
         };
         let content_type = settings.get("content_type").unwrap_or("application/json");
-        let written =
-            settings.all().filter_map(|(name, value)| Some((name.strip_prefix("header.")?, value)));
+        let prefixed = |prefix| {
+            settings
+                .all()
+                .filter_map(move |(name, value)| Some((name.strip_prefix(prefix)?, value)))
+        };
         let mut headers = Vec::new();
-        for (name, value) in [(CONTENT_TYPE.as_str(), content_type)].into_iter().chain(written) {
+        for (name, value) in
+            [(CONTENT_TYPE.as_str(), content_type)].into_iter().chain(prefixed("header."))
+        {
             let name = HeaderName::try_from(name)
                 .ok()
                 .filter(|name| ![CONTENT_LENGTH, TRANSFER_ENCODING].contains(name))
@@ -63,7 +71,11 @@ impl Recipe {
             (Some(column), Some("text")) => Body::Text(column.into()),
             (Some(column), _) => Body::Json(column.into()),
         };
-        Ok(Self { method: settings.parse("method")?.unwrap_or(Method::POST), url, headers, body })
+        let members = prefixed("member.").map(|(name, value)| Ok((name, to_raw_value(value)?)));
+        let members =
+            members.collect::<serde_json::Result<_>>().map_err(|error| error.to_string())?;
+        let method = settings.parse("method")?.unwrap_or(Method::POST);
+        Ok(Self { method, url, headers, body, members })
     }
 
     pub fn has_url_column(&self) -> bool {
@@ -79,6 +91,10 @@ impl Recipe {
             Body::Text(column) => text(column)?.into(),
             Body::Json(column) => text(column).map(|_| cells[column].get())?.into(),
         });
+        if !self.members.is_empty() {
+            *request.body_mut() =
+                self.with_members(request.body()).map_err(|_| "the body is not a JSON object")?;
+        }
         let url = match &self.url {
             Url::Column(column) => text(column)?,
             Url::Written(url) => url.fill(|column| template::url_part(&cells, column))?,
@@ -92,6 +108,12 @@ impl Recipe {
             headers.insert(name, header_value(name, value.fill(text)?)?);
         }
         Ok(request)
+    }
+
+    fn with_members(&self, object: &[u8]) -> serde_json::Result<Vec<u8>> {
+        let mut object: cells::Cells = serde_json::from_slice(object)?;
+        object.extend(self.members.iter().map(|(name, value)| ((*name).to_owned(), &**value)));
+        serde_json::to_vec(&object)
     }
 }
 
