@@ -177,6 +177,20 @@ fn a_test_has_tables_several_streams_and_views() {
 }
 
 #[test]
+fn a_test_delivers_nothing_and_keeps_no_state() {
+    let folder = Folder::new();
+    folder.write(
+        "log.sql",
+        "CREATE TABLE t (a INT PRIMARY KEY);
+         CREATE SINK log AS SELECT a FROM t WITH (connector = 'file', path = 'delivered.jsonl');
+         INSERT INTO t VALUES (1)",
+    );
+    folder.write("log.tests/one/expected.txt", "{\"$op\":\"insert\",\"a\":1}\n");
+    exits(0, &mut folder.rulec("test"));
+    assert_eq!(fs::read_dir(folder.0.path().join("log.tests/one")).unwrap().count(), 1);
+}
+
+#[test]
 fn what_infer_declares_reads_its_sample() {
     let folder = Folder::new();
     let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/bin/rulec/infer/samples");

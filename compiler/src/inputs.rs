@@ -1,4 +1,4 @@
-//! What a program reads, for the tools that feed it.
+//! What a program reads and delivers, for the tools that replay it.
 
 use rulec_runtime::pipeline::InputKind;
 
@@ -11,5 +11,11 @@ impl Program {
         inputs
             .map(|(index, input)| (input.name.as_str(), self.analysed.input_kind(index)))
             .collect()
+    }
+
+    /// The name of each output that goes to a sink unless `--output` takes it.
+    pub fn sinks(&self) -> Vec<&str> {
+        let outputs = self.analysed.plan.outputs.iter();
+        outputs.filter(|output| output.sink.is_some()).map(|output| output.name.as_str()).collect()
     }
 }

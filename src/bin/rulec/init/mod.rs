@@ -48,7 +48,7 @@ impl Init {
             progress::say(format_args!("wrote {}", path.display()));
         }
         progress::say(
-            "\nIn that folder, try:\n  rulec run rules.sql --input sample.jsonl\n  rulec test",
+            "\nIn that folder, try:\n  rulec test\n  rulec run rules.sql --input sample.jsonl",
         );
         Ok(())
     }

@@ -25,6 +25,7 @@ const NOTES_SUFFIX: &str = ".md";
 pub struct Subject<'a> {
     pub binary: &'a Path,
     pub inputs: Vec<(&'a str, InputKind)>,
+    pub sinks: Vec<&'a str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,13 +90,17 @@ impl<'a> Case<'a> {
         let results = std::path::absolute(results)?;
         let mut command = Command::new(std::path::absolute(subject.binary)?);
         command.args(self.input_flags(&subject.inputs, &results)?);
+        let mut sinks = subject.sinks.clone();
         for file in &self.outputs {
             let Some((output, _)) = file[EXPECTED_PREFIX.len()..].rsplit_once('.') else {
                 return Err(Failure::usage(format!("{file} names no output"))
                     .help(format!("call it {EXPECTED}, or expected.OUTPUT.jsonl for one output")));
             };
             command.arg(route("output", output, results.join(file)));
+            sinks.retain(|sink| sink.to_lowercase() != output.to_lowercase());
         }
+        // Rules that read no stream would otherwise deliver.
+        command.args(sinks.iter().map(|sink| route("output", sink, "-")));
         let run = command
             .arg("--rejects")
             .arg(results.join(EXPECTED_REJECTS))

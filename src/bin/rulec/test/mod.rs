@@ -19,6 +19,8 @@ use case::{Case, Subject, Verdict};
 
 /// The tests of `rules.sql` are in `rules.tests`.
 const TESTS_EXTENSION: &str = "tests";
+/// A test opens no connector, so it need not wait for their libraries to build.
+const RUNTIME_FEATURES: &[&str] = &["shell"];
 
 #[derive(Args)]
 pub struct Test {
@@ -65,9 +67,10 @@ impl Test {
         let rules =
             Rules { file: suite.rule_file.clone(), meaning: self.meaning.clone(), quick: true };
         let program = rules.compile()?;
-        let project = Project::new(program.main_rs(), &program.runtime_features(), rules.quick);
+        let project = Project::new(program.main_rs(), RUNTIME_FEATURES, rules.quick);
         let binary = build::binary(&project, &Platform::default())?;
-        let subject = Subject { binary: binary.path(), inputs: program.inputs() };
+        let subject =
+            Subject { binary: binary.path(), inputs: program.inputs(), sinks: program.sinks() };
         for folder in &suite.cases {
             let outcome = Case::open(folder).and_then(|case| case.run(&subject, self.update));
             let (verdict, details) =

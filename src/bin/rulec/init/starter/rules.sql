@@ -1,9 +1,8 @@
 -- `rulec infer FILE` writes this declaration for your own events.
 -- `--input FILE` and `rulec test` read files in place of the broker.
 CREATE SOURCE readings (device VARCHAR, temperature DOUBLE PRECISION, ts TIMESTAMPTZ)
--- WITH (connector = 'mqtt', url = 'tcp://localhost:1883', topic = 'sensors/#')
--- FORMAT PLAIN ENCODE JSON
-;
+WITH (connector = 'mqtt', url = 'tcp://localhost:1883', topic = 'sensors/#')
+FORMAT PLAIN ENCODE JSON;
 SET event_time = 'ts';
 
 -- A short spike raises nothing, and a value that hovers around 100 does not flap.
