@@ -21,7 +21,7 @@ const CACHED_PATTERNS: usize = 256;
 /// and an event allocates nothing.
 pub struct Context {
     arena: Bump,
-    scratch: Cell<Vec<u8>>,
+    scratch: RefCell<Vec<u8>>,
     zone: TimeZone,
     date_order: Option<DateOrder>,
     patterns: RefCell<HashMap<String, Regex>>,
@@ -45,7 +45,7 @@ impl Context {
     pub fn new(zone: TimeZone) -> Self {
         Self {
             arena: Bump::new(),
-            scratch: Cell::default(),
+            scratch: RefCell::default(),
             zone,
             date_order: None,
             patterns: RefCell::default(),
@@ -113,12 +113,12 @@ impl Context {
     /// The bytes that `write` appends to an empty buffer.
     #[inline]
     pub fn build(&self, write: impl FnOnce(&mut Vec<u8>)) -> &[u8] {
-        let mut buffer = self.scratch.take();
+        // `write` may itself build something.
+        let (mut scratch, mut own) = (self.scratch.try_borrow_mut(), Vec::new());
+        let buffer = scratch.as_deref_mut().unwrap_or(&mut own);
         buffer.clear();
-        write(&mut buffer);
-        let kept = self.keep(&buffer);
-        self.scratch.set(buffer);
-        kept
+        write(buffer);
+        self.keep(buffer)
     }
 
     /// The text that `write` appends, as UTF-8, to an empty buffer.

@@ -112,14 +112,16 @@ impl Progress {
 
 /// A [`Progress`] that changes with each event.
 ///
-/// It is kept field by field. A processor stalls if it reads as a whole what it has just written in parts.
+/// A processor stalls if it reads as a whole what it has just written in parts. So the fields are
+/// cells of their own, and the two times lie apart, where no vector load can take both.
 #[derive(Debug)]
+#[repr(C)]
 pub struct ProgressCell {
     watermark: Cell<Micros>,
-    latest: Cell<Micros>,
     is_live: Cell<bool>,
     by_key: Cell<bool>,
     is_quiet: Cell<bool>,
+    latest: Cell<Micros>,
 }
 
 impl Default for ProgressCell {
