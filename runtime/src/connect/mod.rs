@@ -23,7 +23,7 @@ mod pulse;
 #[cfg(any(feature = "kafka", feature = "mqtt"))]
 mod receipts;
 mod settings;
-#[cfg(any(feature = "http", feature = "postgres"))]
+#[cfg(any(feature = "http", feature = "mqtt", feature = "postgres"))]
 mod tls;
 mod webhook;
 

@@ -99,6 +99,8 @@ impl ClientContext for Listener {
     fn error(&self, error: KafkaError, reason: &str) {
         use RDKafkaErrorCode::{AllBrokersDown, PartitionEOF};
         if !matches!(error.rdkafka_error_code(), Some(AllBrokersDown | PartitionEOF)) {
+            // The timing that follows would make each attempt look like a new fault.
+            let reason = reason.split_once(" (after ").map_or(reason, |(reason, _)| reason);
             *self.reason.lock().unwrap_or_else(PoisonError::into_inner) = Some(reason.into());
         }
     }

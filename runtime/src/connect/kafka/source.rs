@@ -1,7 +1,7 @@
 //! Reading every partition of a topic. The offsets are kept in the marks, and not by the cluster.
 
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -263,12 +263,15 @@ impl Reader<'_> {
             format!("partition {partition} has no offset {next} and resumes at {first}")
         };
         let gaps: Vec<_> = firsts.iter().map(describe).collect();
-        self.send(self.inlet.messages(), as_marks(firsts).collect())?;
-        Ok(format!(
-            "messages of `{}` were deleted before they were read: {}",
-            self.topic.name,
-            gaps.join(", ")
-        ))
+        let (topic, gaps) = (&self.topic.name, gaps.join(", "));
+        let loss = format!("messages of `{topic}` were deleted before they were read: {gaps}");
+        // The link stays down until the pipeline has looked, so that the report cannot be missed.
+        self.inlet.set_link(Link::Down(loss.clone()));
+        let (stored, is_stored) = mpsc::channel();
+        let (messages, marks) = (self.inlet.messages(), as_marks(firsts).collect());
+        let when_stored = Box::new(move || _ = stored.send(()));
+        let is_open = self.inlet.send(Arrival { messages, marks, when_stored });
+        if is_open && is_stored.recv().is_ok() { Ok(loss) } else { Err(Stop::Closed) }
     }
 }
 
@@ -292,15 +295,11 @@ impl Chase {
 
 #[inline]
 fn push(messages: &mut Messages, message: &BorrowedMessage<'_>, topic: &str, wants_headers: bool) {
-    let payload = message.payload().unwrap_or_default();
-    if !messages.has_metadata() {
-        return messages.push(&Message { payload, ..Message::default() });
-    }
     let headers = wants_headers.then(|| message.headers()).flatten();
     let headers = headers.iter().flat_map(|headers| headers.iter());
     let headers: Vec<_> = headers.filter_map(|header| Some((header.key, header.value?))).collect();
     messages.push(&Message {
-        payload,
+        payload: message.payload().unwrap_or_default(),
         topic: Some(topic),
         key: message.key(),
         partition: Some(message.partition().into()),

@@ -4,16 +4,15 @@ use std::num::NonZeroU16;
 use std::sync::Arc;
 
 use mqttbytes_core::QoS;
-use rustls::pki_types::pem::PemObject;
+use rustls::ClientConfig;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
-use rustls::{ClientConfig, RootCertStore};
 use tokio::net::TcpStream;
 use tokio::runtime::{Builder, Runtime};
 use tokio_rustls::TlsConnector;
 
 use super::connection::{Connection, Socket, in_time};
 use super::packet::{Incoming, Login, Outgoing, Version};
-use crate::connect::Settings;
+use crate::connect::{Settings, tls};
 
 const IN_FLIGHT: u16 = 1000;
 
@@ -40,7 +39,7 @@ impl Broker {
              `username` and `password`",
         )?;
         if address.is_tls {
-            tls(settings)?;
+            tls_config(settings)?;
         } else if let Some((option, _)) = settings.all().find(|(name, _)| name.starts_with("tls."))
         {
             return Err(format!("`{option}` needs a `url` that starts with mqtts://"));
@@ -92,7 +91,7 @@ impl Broker {
         }
         let name = ServerName::try_from(host.clone()).map_err(|error| format!("`url`: {error}"))?;
         // Certificates are read each time, so that renewed ones need no restart.
-        let connector = TlsConnector::from(Arc::new(tls(&self.settings)?));
+        let connector = TlsConnector::from(Arc::new(tls_config(&self.settings)?));
         Ok(Box::new(connector.connect(name, socket).await.map_err(failed)?))
     }
 }
@@ -120,47 +119,17 @@ impl Address {
     }
 }
 
-fn tls(settings: &Settings) -> Result<ClientConfig, String> {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(match pem(settings, "tls.ca")? {
-        Some(certificates) => certificates,
-        None => rustls_native_certs::load_native_certs().certs,
-    });
-    if roots.is_empty() {
-        return Err("there is no certificate to trust: name one in `tls.ca`".into());
-    }
-    #[allow(deprecated, reason = "the other provider takes minutes longer to build")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let config = ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .map_err(|error| error.to_string())?
-        .with_root_certificates(roots);
-    let chain = pem::<CertificateDer>(settings, "tls.client_cert")?;
-    let key = pem::<PrivateKeyDer>(settings, "tls.client_key")?.and_then(|mut keys| keys.pop());
+fn tls_config(settings: &Settings) -> Result<ClientConfig, String> {
+    let config = tls::client(tls::roots(settings, "tls.ca")?)?;
+    let chain = tls::pem::<CertificateDer>(settings, "tls.client_cert")?;
+    let key =
+        tls::pem::<PrivateKeyDer>(settings, "tls.client_key")?.and_then(|mut keys| keys.pop());
     match (chain, key) {
         (Some(chain), Some(key)) => config
             .with_client_auth_cert(chain, key)
             .map_err(|error| format!("`tls.client_cert` and `tls.client_key`: {error}")),
         (None, None) => Ok(config.with_no_client_auth()),
         _ => Err("`tls.client_cert` and `tls.client_key` go together".into()),
-    }
-}
-
-/// The items of an option that holds PEM text, or the path of a PEM file.
-fn pem<T: PemObject>(settings: &Settings, option: &str) -> Result<Option<Vec<T>>, String> {
-    let Some(value) = settings.get(option) else { return Ok(None) };
-    let items: Result<Vec<T>, _> = if value.contains("-----BEGIN") {
-        T::pem_slice_iter(value.as_bytes()).collect()
-    } else {
-        T::pem_file_iter(value.strip_prefix("fs://").unwrap_or(value)).and_then(Iterator::collect)
-    };
-    match items {
-        Ok(items) if !items.is_empty() => Ok(Some(items)),
-        Err(rustls::pki_types::pem::Error::Io(error)) => {
-            Err(format!("cannot read the file that `{option}` names: {error}"))
-        }
-        // The library's message can quote the text, which may be a key.
-        _ => Err(format!("`{option}` is not PEM of the right kind")),
     }
 }
 

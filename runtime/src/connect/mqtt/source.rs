@@ -107,7 +107,6 @@ impl<'a> Subscription<'a> {
                 self.connection.queue(Outgoing::Ping)?;
                 self.acknowledged_before_ping = self.acknowledged;
             }
-            self.inlet.set_link(self.pulse.link(now, self.backlog_since.is_none()));
             self.connection.flush().await?;
             while let Some(packet) = self.connection.take()? {
                 self.handle(packet)?;
@@ -117,6 +116,8 @@ impl<'a> Subscription<'a> {
             }
             // Time spent waiting for the pipeline is not the broker's fault.
             heard += now.elapsed();
+            let now = Instant::now();
+            self.inlet.set_link(self.pulse.link(now, self.backlog_since.is_none()));
             tokio::select! {
                 biased;
                 Some(ids) = stored.recv() => {
