@@ -46,6 +46,51 @@ pub fn pack<'a>(values: &impl Pack, cx: &'a Context) -> &'a [u8] {
     cx.build(|row| values.pack(row))
 }
 
+/// A row, or values that are packed only when and where they are stored.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub enum Piece<'a> {
+    Packed(&'a [u8]),
+    Values(&'a dyn Pack),
+}
+
+impl<'a> Piece<'a> {
+    /// Appends the row.
+    #[inline(always)]
+    pub(crate) fn append_to(self, out: &mut Vec<u8>) {
+        match self {
+            Self::Packed(row) => out.extend_from_slice(row),
+            Self::Values(values) => values.pack(out),
+        }
+    }
+
+    /// Appends the row behind its length, as [`write_slice`] does.
+    #[inline(always)]
+    pub(crate) fn write(self, out: &mut Vec<u8>) {
+        let start = out.len();
+        out.push(LONG);
+        self.append_to(out);
+        match out.len() - start - 1 {
+            length if length < LONG.into() => out[start] = length as u8,
+            length => insert_length(length, start + 1, out),
+        }
+    }
+
+    /// The row.
+    #[inline(always)]
+    pub(crate) fn bytes(self, cx: &'a Context) -> &'a [u8] {
+        match self {
+            Self::Packed(row) => row,
+            Self::Values(values) => cx.build(|row| values.pack(row)),
+        }
+    }
+}
+
+#[cold]
+fn insert_length(length: usize, at: usize, out: &mut Vec<u8>) {
+    out.splice(at..at, (length as u32).to_le_bytes());
+}
+
 /// Nullable values, or tuples of them, as bytes that compare as the values do, nulls last.
 pub trait Key<'a>: Copy {
     /// Appends the values to a key.

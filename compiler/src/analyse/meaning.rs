@@ -219,7 +219,7 @@ fn join_method(method: &JoinMethod) -> u64 {
         JoinMethod::Asof { rule, index, tie, revises } => {
             of((rule, directions(index), directions(tie), revises))
         }
-        JoinMethod::Interval { rule, .. } => of(rule),
+        JoinMethod::Interval { rule, .. } => of(("interval", rule.earliest, rule.latest)),
         JoinMethod::StreamAsof { rule, forward, .. } => of((rule, forward)),
     }
 }

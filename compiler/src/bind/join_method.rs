@@ -303,8 +303,10 @@ impl Binder<'_> {
             &times,
             if times[0].is_window != times[1].is_window { Late::Take } else { Late::Reject },
         );
-        let (clock, rule) =
-            (timing.clock.clone(), IntervalRule { earliest, latest, pads: request.pads });
+        let (clock, rule) = (
+            timing.clock.clone(),
+            IntervalRule { earliest, latest, pads: request.pads, is_spaced: [false; 2] },
+        );
         let mut relation =
             self.add_join(&sides, JoinMethod::Interval { rule, timing }, condition, request);
         let clock = self.relay(&mut relation, clock);

@@ -267,7 +267,7 @@ impl<'p> Generator<'p> {
                 quote! {
                     let key = #key;
                     if let (Some(at), Some(key)) = (time::required(#time, cx), #unmatched) {
-                        self.#name.borrow_mut().push(key, Arrival::new(at, #side as u8, &(), &#row, cx), #progress, cx, #emit);
+                        self.#name.borrow_mut().push(key, Arrival::new(at, #side as u8, &(), &#row), #progress, cx, #emit);
                     }
                 }
             }

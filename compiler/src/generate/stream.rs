@@ -72,7 +72,7 @@ impl<'p> Generator<'p> {
             (self.name(node), self.progress(&timing.clock), self.emit_reordered(node));
         scope.push(quote! {
             if let Some(at) = #time {
-                self.#name.borrow_mut().push(b"", Arrival::new(at, 0, &(), &#row, cx), #progress, cx, #emit);
+                self.#name.borrow_mut().push(b"", Arrival::new(at, 0, &(), &#row), #progress, cx, #emit);
             }
         });
     }
@@ -202,8 +202,7 @@ impl<'p> Generator<'p> {
         };
         scope.push(quote! {
             if let Some(at) = #time {
-                let row = Arrival::new(at, #mark, &#input, &#label, cx);
-                self.#name.borrow_mut().push(#key, row, #progress, cx, #emit);
+                self.#name.borrow_mut().push(#key, Arrival::new(at, #mark, &#input, &#label), #progress, cx, #emit);
             }
         });
     }

@@ -3,6 +3,7 @@
 mod fields;
 mod json;
 mod prune;
+mod spaced;
 mod top_n;
 
 use crate::plan::{Expr, NodeId, Op, Plan};
@@ -21,6 +22,7 @@ pub fn optimise(plan: &mut Plan, target: Target) -> prune::Usage {
     fields::read_in_decoder(plan, target);
     json::lower(plan);
     top_n::limit_rankings(plan);
+    spaced::find_spaced_sides(plan);
     prune::remove_unused(plan, target)
 }
 

@@ -61,12 +61,12 @@ fn short(input: &[u8], len: usize) -> Option<Number> {
     let joined = head & before_point | (head >> 8) & !before_point;
     let is_plain = (head >> (8 * whole)) as u8 == b'.'
         && non_digits(joined).trailing_zeros() as usize / 8 >= len - 1;
+    if !is_plain {
+        return None;
+    }
     // Both operands are exact, so the quotient is correctly rounded.
-    is_plain.then(|| {
-        Number::Float(
-            first_digits(joined, len - 1) as i64 as f64 / POWERS_OF_TEN[(len - 1 - whole) & 7],
-        )
-    })
+    let digits = first_digits(joined, len - 1) as i64 as f64;
+    Some(Number::Float(digits / POWERS_OF_TEN[(len - 1 - whole) & 7]))
 }
 
 /// The value of the first `count` bytes of a word, which are 1 to 8 digits.

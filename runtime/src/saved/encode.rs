@@ -232,7 +232,10 @@ macro_rules! collections {
             }
 
             fn decode(input: &mut &[u8]) -> Self {
-                <$item>::decode_all(usize::decode(input), input)
+                // Collecting a B-tree would sort, and a sort for each type adds much to a binary.
+                let mut items = Self::default();
+                items.extend((0..usize::decode(input)).map(|_| <$item>::decode(input)));
+                items
             }
         }
     )*};

@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::row::{take_array, take_slice, write_slice};
+use crate::row::{Piece, take_array, take_slice};
 use crate::saved::{Encode, encode_bytes, encoded};
 use crate::value::Micros;
 
-/// A time, a tag and a length.
-const LONGEST_HEADER: usize = 8 + 4 + 5;
+/// A row's size is known only once it is packed. Room for this much is made beforehand.
+const USUAL_ROW_BYTES: usize = 80;
 
 /// Dated rows, first in, first out, packed into one buffer.
 #[derive(Default)]
@@ -30,13 +30,17 @@ pub(crate) struct Queued<'a> {
 
 impl Queue {
     #[inline(always)]
-    pub(crate) fn push(&mut self, time: Micros, tag: u32, row: &[u8]) {
-        if self.bytes.capacity() - self.bytes.len() < row.len() + LONGEST_HEADER {
-            self.make_room(row.len() + LONGEST_HEADER);
+    pub(crate) fn push(&mut self, time: Micros, tag: u32, row: Piece<'_>) {
+        if self.bytes.capacity() - self.bytes.len() < USUAL_ROW_BYTES {
+            self.make_room();
         }
+        let capacity = self.bytes.capacity();
         self.bytes.extend_from_slice(&time.to_le_bytes());
         self.bytes.extend_from_slice(&tag.to_le_bytes());
-        write_slice(row, &mut self.bytes);
+        row.write(&mut self.bytes);
+        if self.bytes.capacity() > capacity {
+            self.make_room();
+        }
     }
 
     /// The row at an offset from the front: 0, or a [`Queued::next`].
@@ -72,11 +76,11 @@ impl Queue {
 
     /// Moves the rows to the front. The room left is a share of them, which bounds the cost of that.
     #[inline(never)]
-    fn make_room(&mut self, needed: usize) {
+    fn make_room(&mut self) {
         self.bytes.drain(..std::mem::take(&mut self.head));
         let len = self.bytes.len();
-        let room = needed + (len / 4).max(len.min(256));
-        self.bytes.shrink_to(2 * (len + room));
+        let room = USUAL_ROW_BYTES + (len / 4).max(len.min(256));
+        self.bytes.shrink_to(4 * (len + room));
         self.bytes.reserve_exact(room);
     }
 
@@ -102,7 +106,7 @@ impl SortingQueue {
     pub(crate) fn push(&mut self, time: Micros, tag: u32, row: &[u8]) {
         if self.is_empty() || time >= self.last && !self.in_order.is_empty() {
             self.last = time;
-            self.in_order.push(time, tag, row);
+            self.in_order.push(time, tag, Piece::Packed(row));
         } else {
             self.out_of_order.push(Reverse((time, tag, row.into())));
         }

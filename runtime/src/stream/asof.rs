@@ -41,16 +41,16 @@ struct Recent {
 }
 
 impl Recent {
-    fn insert(&mut self, row: Arrival<'_>) {
-        if let Err(index) = self.rows.binary_search_by_key(&row.time, |(time, _)| *time) {
+    fn insert(&mut self, time: Micros, row: &[u8]) {
+        if let Err(index) = self.rows.binary_search_by_key(&time, |(time, _)| *time) {
             if self.rows.len() == RECENT_ROWS {
                 self.has_dropped = true;
                 if index > 0 {
                     self.rows.pop_front();
-                    self.rows.insert(index - 1, (row.time, Bytes::from_slice(row.label)));
+                    self.rows.insert(index - 1, (time, Bytes::from_slice(row)));
                 }
             } else {
-                self.rows.insert(index, (row.time, Bytes::from_slice(row.label)));
+                self.rows.insert(index, (time, Bytes::from_slice(row)));
             }
         }
     }
@@ -80,7 +80,7 @@ impl Sequence for AsofBackward {
         None
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, rule: &AsofRule, row: Arrival<'_>, cx: &Context, _: &mut EmitPair<'_>) {
         if row.mark == Side::Right as u8 {
             if Some(row.time) <= self.answered {
@@ -89,7 +89,7 @@ impl Sequence for AsofBackward {
                     &"the event is late: it matches from now on, and missed earlier rows",
                 );
             }
-            self.right.insert(row);
+            self.right.insert(row.time, row.label.bytes(cx));
         } else if self.right.has_forgotten(row.time - Micros::from(!rule.inclusive)) {
             report_late(cx);
         } else {
@@ -132,11 +132,12 @@ impl Sequence for AsofForward {
     fn take(&mut self, rule: &AsofRule, row: Arrival<'_>, cx: &Context, emit: &mut EmitPair<'_>) {
         let follows = |right: Micros, left: Micros| right + Micros::from(rule.inclusive) > left;
         if row.mark == Side::Right as u8 {
-            self.right.insert(row);
+            let right = row.label.bytes(cx);
+            self.right.insert(row.time, right);
             while let Some(left) =
                 self.unanswered.front().filter(|left| follows(row.time, left.time))
             {
-                rule.emit(left.row, Some(row.label), emit);
+                rule.emit(left.row, Some(right), emit);
                 self.unanswered.drop_before(left.next);
             }
         } else if self.right.has_forgotten(row.time) {
@@ -144,7 +145,7 @@ impl Sequence for AsofForward {
         } else if let Some((_, right)) =
             self.right.rows.iter().find(|(time, _)| follows(*time, row.time))
         {
-            rule.emit(row.label, Some(right), emit);
+            rule.emit(row.label.bytes(cx), Some(right), emit);
         } else {
             self.unanswered.push(row.time, 0, row.label);
         }

@@ -132,8 +132,14 @@ impl<F: Fold> Sequence for Frames<F> {
         }
     }
 
-    #[inline]
-    fn take(&mut self, frame: &Frame, row: Arrival<'_>, _: &Context, emit: &mut EmitWindow<'_, F>) {
+    #[inline(always)]
+    fn take(
+        &mut self,
+        frame: &Frame,
+        row: Arrival<'_>,
+        cx: &Context,
+        emit: &mut EmitWindow<'_, F>,
+    ) {
         // A row that is taken out of order counts as of the latest time.
         let current =
             Place(self.latest.map_or(row.time, |latest| latest.max(row.time)), self.taken);
@@ -145,13 +151,17 @@ impl<F: Fold> Sequence for Frames<F> {
         {
             self.slide(frame, current);
             if is_trigger {
-                self.emit(frame, current.0, row.label, emit);
+                self.emit(frame, current.0, row.label.bytes(cx), emit);
             }
         } else {
+            // Its own frame has just been found to be incomplete.
+            let can_answer = !self.unanswered.is_empty() || frame.end == Bound::Unbounded;
             if is_trigger {
                 self.unanswered.push(current.0, current.1, row.label);
             }
-            self.answer(frame, current.0, emit);
+            if can_answer {
+                self.answer(frame, current.0, emit);
+            }
         }
     }
 

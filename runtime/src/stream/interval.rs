@@ -15,6 +15,8 @@ pub struct IntervalRule {
     pub latest: Micros,
     /// Whether an unmatched row of the left side, and of the right, is emitted.
     pub pads: [bool; 2],
+    /// Whether a side's times lie so far apart that a row of the other can match at only one of them.
+    pub is_spaced: [bool; 2],
 }
 
 impl IntervalRule {
@@ -34,11 +36,13 @@ pub struct IntervalJoin {
     rows: [Queue; 2],
     /// The last time at which each side's oldest row can match. That row is seldom in the processor's cache.
     expiry: [Micros; 2],
+    /// The offset before which a side's rows have met the only time that they can match at, its `expiry`.
+    spent: [usize; 2],
 }
 
 impl Default for IntervalJoin {
     fn default() -> Self {
-        Self { rows: Default::default(), expiry: [Micros::MAX; 2] }
+        Self { rows: Default::default(), expiry: [Micros::MAX; 2], spent: [0; 2] }
     }
 }
 
@@ -51,7 +55,9 @@ fn pair(side: Side, own: &[u8], other: Option<&[u8]>, emit: &mut EmitPair<'_>) -
 impl IntervalJoin {
     /// Drops the rows of a side that nothing dated `now` or later can match.
     fn expire(&mut self, side: Side, rule: &IntervalRule, now: Micros, emit: &mut EmitPair<'_>) {
-        let (rows, mut offset) = (&mut self.rows[side as usize], 0);
+        let (rows, spent) =
+            (&mut self.rows[side as usize], std::mem::take(&mut self.spent[side as usize]));
+        let mut offset = if self.expiry[side as usize] < now { spent } else { 0 };
         self.expiry[side as usize] = Micros::MAX;
         while let Some(row) = rows.at(offset) {
             let (_, last) = rule.reach(side, row.time);
@@ -67,26 +73,29 @@ impl IntervalJoin {
         rows.drop_before(offset);
     }
 
-    /// Pairs a row with those of the other side up to the time `last`, and says whether any matched.
+    /// Pairs a row with those of the other side, and says whether any matched.
     fn probe(
         &mut self,
         side: Side,
+        rule: &IntervalRule,
+        time: Micros,
         row: &[u8],
-        last: Micros,
-        pads_other: bool,
         emit: &mut EmitPair<'_>,
     ) -> bool {
-        let (others, mut offset, mut has_matched) =
-            (&mut self.rows[side.other() as usize], 0, false);
-        while let Some(other) = others.at(offset).filter(|other| other.time <= last) {
-            let next = other.next;
-            if pair(side, row, Some(other.row), emit) {
+        let (other, (_, last)) = (side.other() as usize, rule.reach(side, time));
+        let (others, mut offset, mut has_matched) = (&mut self.rows[other], 0, false);
+        while let Some(candidate) = others.at(offset).filter(|candidate| candidate.time <= last) {
+            let next = candidate.next;
+            if pair(side, row, Some(candidate.row), emit) {
                 has_matched = true;
-                if pads_other {
+                if rule.pads[other] {
                     others.set_tag(offset, 1);
                 }
             }
             offset = next;
+        }
+        if rule.is_spaced[side as usize] && !rule.pads[other] && offset > self.spent[other] {
+            (self.expiry[other], self.spent[other]) = (time, offset);
         }
         has_matched
     }
@@ -105,7 +114,7 @@ impl Sequence for IntervalJoin {
         &mut self,
         rule: &IntervalRule,
         row: Arrival<'_>,
-        _: &Context,
+        cx: &Context,
         emit: &mut EmitPair<'_>,
     ) {
         let side = if row.mark == Side::Left as u8 { Side::Left } else { Side::Right };
@@ -114,19 +123,22 @@ impl Sequence for IntervalJoin {
             self.expire(side.other(), rule, row.time, emit);
         }
         // Nothing looks at this side now, so its rows can go several at a time.
-        let slack =
-            if rule.pads[own] { 0 } else { rule.latest.saturating_sub(rule.earliest).max(0) / 8 };
+        let slack = if rule.pads[own] || self.spent[own] > 0 {
+            0
+        } else {
+            rule.latest.saturating_sub(rule.earliest).max(0) / 8
+        };
         if self.expiry[own].saturating_add(slack) < row.time {
             self.expire(side, rule, row.time, emit);
         }
         let (_, last) = rule.reach(side, row.time);
         let has_matched = !self.rows[other].is_empty()
-            && self.probe(side, row.label, last, rule.pads[other], emit);
+            && self.probe(side, rule, row.time, row.label.bytes(cx), emit);
         if last >= row.time {
             self.rows[own].push(row.time, u32::from(has_matched), row.label);
             self.expiry[own] = self.expiry[own].min(last);
         } else if rule.pads[side as usize] && !has_matched {
-            pair(side, row.label, None, emit);
+            pair(side, row.label.bytes(cx), None, emit);
         }
     }
 
@@ -146,4 +158,4 @@ impl Sequence for IntervalJoin {
     }
 }
 
-encoded!(IntervalJoin { rows, expiry });
+encoded!(IntervalJoin { rows, expiry, spent });

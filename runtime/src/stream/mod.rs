@@ -26,7 +26,7 @@ pub use unnest::{elements, members};
 
 use crate::Context;
 use crate::fold::Fold;
-use crate::row::unpack;
+use crate::row::{Piece, unpack};
 use crate::saved::encoded;
 use crate::state::Queue;
 use crate::value::Micros;
@@ -92,7 +92,7 @@ impl Fold for Rows {
     type Output<'a> = ();
 
     fn add(&mut self, row: &[u8]) {
-        self.0.push(0, 0, row);
+        self.0.push(0, 0, Piece::Packed(row));
     }
 
     fn remove(&mut self, _: &[u8]) {

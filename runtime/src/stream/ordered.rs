@@ -4,7 +4,7 @@
 //! for stragglers, firing timers and freeing idle keys are written here, once.
 
 use super::lane_state;
-use crate::row::{Pack, Unpack, take_array, write_slice};
+use crate::row::{Pack, Piece, Unpack, take_array};
 use crate::saved::{Encode, encoded, encoded_as, saved};
 use crate::state::SortingQueue;
 use crate::time::{Due, GRACE, Progress, Schedule, is_ahead_of_host, report_late};
@@ -19,39 +19,29 @@ pub struct Arrival<'a> {
     /// What the sequence needs to know of it: its side of a join, or whether it triggers a window.
     pub mark: u8,
     /// What it contributes to a fold.
-    pub input: &'a [u8],
+    pub input: Piece<'a>,
     /// What is to come out with a result.
-    pub label: &'a [u8],
+    pub label: Piece<'a>,
 }
 
 impl<'a> Arrival<'a> {
-    /// A row with its parts packed.
-    #[inline]
-    pub fn new(
-        time: Micros,
-        mark: u8,
-        input: &impl Pack,
-        label: &impl Pack,
-        cx: &'a Context,
-    ) -> Self {
-        let mut split = 0;
-        let both = cx.build(|row| {
-            input.pack(row);
-            split = row.len();
-            label.pack(row);
-        });
-        Self { time, mark, input: &both[..split], label: &both[split..] }
+    /// A row whose parts have yet to be packed.
+    #[inline(always)]
+    pub fn new(time: Micros, mark: u8, input: &'a dyn Pack, label: &'a dyn Pack) -> Self {
+        Self { time, mark, input: Piece::Values(input), label: Piece::Values(label) }
     }
 
+    #[inline(always)]
     fn write(self, row: &mut Vec<u8>) {
         row.push(self.mark);
-        write_slice(self.input, row);
-        row.extend_from_slice(self.label);
+        self.input.write(row);
+        self.label.append_to(row);
     }
 
+    #[inline(always)]
     fn read(time: Micros, mut row: &'a [u8]) -> Self {
         let ([mark], input) = (take_array(&mut row), Unpack::take(&mut row));
-        Self { time, mark, input, label: row }
+        Self { time, mark, input: Piece::Packed(input), label: Piece::Packed(row) }
     }
 }
 
@@ -240,8 +230,8 @@ impl Sequence for Passing {
         Some(0)
     }
 
-    fn take(&mut self, (): &(), row: Arrival<'_>, _: &Context, emit: &mut Self::Emit<'_>) {
-        emit(row.label);
+    fn take(&mut self, (): &(), row: Arrival<'_>, cx: &Context, emit: &mut Self::Emit<'_>) {
+        emit(row.label.bytes(cx));
     }
 }
 

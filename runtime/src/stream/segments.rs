@@ -19,16 +19,21 @@ struct Open<F> {
 
 impl<F: Fold> Open<F> {
     #[inline]
-    fn add<'a>(open: &'a mut Option<Self>, start: Micros, row: Arrival<'_>) -> &'a Self {
+    fn add<'a>(
+        open: &'a mut Option<Self>,
+        start: Micros,
+        row: Arrival<'_>,
+        cx: &Context,
+    ) -> &'a Self {
         let new = || Self {
             start,
             last: start,
             rows: 0,
-            label: Bytes::from_slice(row.label),
+            label: Bytes::from_slice(row.label.bytes(cx)),
             fold: F::default(),
         };
         let open = open.get_or_insert_with(new);
-        open.fold.add(unpack(row.input));
+        open.fold.add(unpack(row.input.bytes(cx)));
         (open.last, open.rows) = (row.time, open.rows + 1);
         open
     }
@@ -86,13 +91,13 @@ impl<F: Fold> Sequence for Sessions<F> {
     }
 
     #[inline]
-    fn take(&mut self, _: &SessionRule, row: Arrival<'_>, _: &Context, _: &mut EmitWindow<'_, F>) {
+    fn take(&mut self, _: &SessionRule, row: Arrival<'_>, cx: &Context, _: &mut EmitWindow<'_, F>) {
         let start = self
             .cut
             .take()
             .filter(|(_, timeout)| row.time <= *timeout)
             .map_or(row.time, |(cut, _)| cut);
-        Open::add(&mut self.open, start, row);
+        Open::add(&mut self.open, start, row, cx);
     }
 
     #[inline]
@@ -146,7 +151,7 @@ impl<F: Fold> Sequence for Segments<F> {
         &mut self,
         rule: &SegmentRule,
         row: Arrival<'_>,
-        _: &Context,
+        cx: &Context,
         emit: &mut EmitWindow<'_, F>,
     ) {
         let (was_open, opens) = (self.0.is_some(), row.mark & OPENS != 0);
@@ -154,7 +159,7 @@ impl<F: Fold> Sequence for Segments<F> {
             Open::close(&mut self.0, row.time, emit);
         }
         if was_open || opens || matches!(rule, SegmentRule::Count(_)) {
-            let rows = Open::add(&mut self.0, row.time, row).rows;
+            let rows = Open::add(&mut self.0, row.time, row, cx).rows;
             if *rule == SegmentRule::Count(rows) || was_open && row.mark & CLOSES != 0 {
                 Open::close(&mut self.0, row.time, emit);
             }

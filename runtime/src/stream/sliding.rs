@@ -27,11 +27,11 @@ impl<F: Fold> Sequence for EnterAndLeave<F> {
         Some(0)
     }
 
-    fn take(&mut self, _: &Micros, row: Arrival<'_>, _: &Context, _: &mut EmitWindow<'_, F>) {
+    fn take(&mut self, _: &Micros, row: Arrival<'_>, cx: &Context, _: &mut EmitWindow<'_, F>) {
         if self.inputs.is_empty() {
-            self.label = Bytes::from_slice(row.label);
+            self.label = Bytes::from_slice(row.label.bytes(cx));
         }
-        self.fold.add(unpack(row.input));
+        self.fold.add(unpack(row.input.bytes(cx)));
         self.inputs.push(row.time, 0, row.input);
         self.entered = Some(row.time);
     }

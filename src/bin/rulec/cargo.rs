@@ -47,8 +47,11 @@ pub fn build(project: &Project, key: &Key, slot: &Slot, toolchain: &Toolchain) -
 
 fn command(folder: &Path, toolchain: &Toolchain) -> io::Result<Command> {
     let target_folder = folder.join("target");
-    // Even when empty, these replace the user's flags, which may name this machine's CPU.
-    let flags = if toolchain.is_static { "-Ctarget-feature=+crt-static" } else { "" };
+    // These replace the user's flags, which may name this machine's CPU.
+    let linking = toolchain.is_static.then_some("-Ctarget-feature=+crt-static");
+    // A panic aborts, so nothing unwinds. Other systems require the tables.
+    let tables = toolchain.target.contains("linux").then_some("-Cforce-unwind-tables=no");
+    let flags = &*linking.into_iter().chain(tables).collect::<Vec<_>>().join("\x1f");
     let mut command = toolchain::tool("cargo")?;
     command
         .args(["build", "--release", "--message-format=json", "--color=never"])

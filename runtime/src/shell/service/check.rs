@@ -1,6 +1,5 @@
 //! `--check-state`: what these rules would make of a state folder.
 
-use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use super::BOOKS;
@@ -28,7 +27,6 @@ pub(in crate::shell) fn check_state(
         parts.iter().partition(|part| snapshot.get(part.id).is_some());
     let notices =
         snapshot.get(BOOKS).map(|mut shell| Shell::decode(&mut shell).2).unwrap_or_default();
-    let ids: BTreeSet<_> = parts.iter().map(|part| part.id).collect();
     let mut lost = leftovers(snapshot, &parts).0;
     for part in kept.iter().filter(|part| !part.about.is_empty()) {
         line("keep", part.about);
@@ -40,7 +38,8 @@ pub(in crate::shell) fn check_state(
     for entry in lost.values() {
         line("set aside", &entry.about);
     }
-    let stranded = notices.keys().filter(|(alert, _)| !ids.contains(alert)).count();
+    let stranded =
+        notices.keys().filter(|(alert, _)| parts.iter().all(|part| part.id != *alert)).count();
     if stranded > 0 {
         line("clear", &count(stranded as u64, "raised alert"));
     }

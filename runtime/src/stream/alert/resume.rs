@@ -60,15 +60,14 @@ impl Alert {
 
     /// Changes each key, and gives it the deadlines of the present rule in place of those of `old`.
     fn revise(&mut self, old: &AlertRule, mut change: impl FnMut(&mut Key)) {
-        let mut timers = Vec::new();
+        self.timers.clear();
         for slot in self.keys.slots() {
             let key = &mut self.keys[slot];
             change(key);
             key.adopt(&self.rule, old);
             key.timer = key.next_look();
-            timers.extend(key.timer.map(|timer| (timer, slot)));
+            self.timers.extend(key.timer.map(|timer| (timer, slot)));
         }
-        self.timers = timers.into_iter().collect();
     }
 }
 
