@@ -211,6 +211,12 @@ impl Analysed {
             .collect()
     }
 
+    /// The input that all of a node's rows come from, with no table between.
+    pub fn only_input(&self, node: NodeId) -> Option<usize> {
+        let sources = &self.sources[node.0];
+        sources.first().copied().filter(|_| sources.len() == 1 && !self.has_constants[node.0])
+    }
+
     /// Whether an input must be given, and when it is read.
     pub fn input_kind(&self, input: usize) -> InputKind {
         let input = &self.plan.inputs[input];

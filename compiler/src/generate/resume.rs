@@ -8,7 +8,7 @@ use super::Generator;
 use super::value::index;
 use crate::analyse::{has_state, meaning, stands_alone};
 use crate::optimise::Target;
-use crate::plan::{Alert, NodeId, Op, Step};
+use crate::plan::{Alert, Join, JoinMethod, NodeId, Op, Step};
 use crate::types::Type;
 
 /// An id, in hexadecimal.
@@ -81,14 +81,20 @@ impl Generator<'_> {
         let (number, name) = (self.state_id(node), self.name(node));
         let about = |noun| format!("the {noun} of `{owner}`");
         let operator = |noun| part(number, &about(noun), quote!(Operator(self.#name.get_mut())));
+        let loaded = |noun, state, input: Option<usize>| match input.map(index) {
+            Some(input) => part(number, &about(noun), quote!(Loaded(#state, #input))),
+            None => part(number, &about(noun), quote!(Operator(#state))),
+        };
+        let own_input =
+            self.plan.inputs.iter().rposition(|input| input.name == *owner && input.source < node);
         vec![match op {
             Op::Table(table) if table.watermark.is_some() => {
                 return vec![
-                    part(number, &about("rows"), quote!(Operator(&mut self.#name.0))),
+                    loaded("rows", quote!(&mut self.#name.0), own_input),
                     part(meaning::of(("clock", number)), "", quote!(Operator(&mut self.#name.1))),
                 ];
             }
-            Op::Table(_) => part(number, &about("rows"), quote!(Operator(&mut self.#name))),
+            Op::Table(_) => loaded("rows", quote!(&mut self.#name), own_input),
             Op::Stamp(_) => part(number, "", quote!(Operator(&mut self.#name))),
             Op::Alert(alert) => {
                 let columns = self.alert_columns(alert);
@@ -101,6 +107,11 @@ impl Generator<'_> {
             Op::Analytic(_) => operator("previous values"),
             Op::Window(_) => operator("windows"),
             Op::Group(_) => operator("groups"),
+            Op::Join(Join { method: JoinMethod::Lookup { .. }, .. }) => loaded(
+                "join",
+                quote!(self.#name.get_mut()),
+                self.analysed.only_input(self.plan[node].inputs[1]),
+            ),
             Op::Join(_) => operator("join"),
             Op::Top(_) | Op::Over(_) => operator("partitions"),
             Op::Store => operator("rows"),

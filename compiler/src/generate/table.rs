@@ -37,13 +37,15 @@ impl<'p> Generator<'p> {
 
     pub(super) fn declare_table(&mut self, node: NodeId, table: &Table) {
         let (name, rows) = (self.name(node), self.table(node));
+        let Table { has_serial, append_only, .. } = table;
+        let empty = quote!(view::Table::new(#has_serial, #append_only));
         match table.watermark.as_ref().map(|(_, lateness)| number(*lateness)) {
             Some(lateness) => self.field(
                 node,
                 quote!((view::Table, Clock)),
-                quote!((view::Table::default(), Clock::new(Some(#lateness)))),
+                quote!((#empty, Clock::new(Some(#lateness)))),
             ),
-            None => self.field(node, quote!(view::Table), quote!(view::Table::default())),
+            None => self.field(node, quote!(view::Table), empty),
         }
         let end_statement =
             table.watermark.is_some().then(|| quote!(self.#name.1.end_statement();));

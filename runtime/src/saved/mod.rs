@@ -36,6 +36,15 @@ impl<T: Encode> Saved for T {
     }
 }
 
+/// State that a file fills at each start, though the last run's rows are already in it.
+pub trait Reload: Saved {
+    /// Says that the file's rows come next.
+    fn begin_load(&mut self);
+
+    /// Says that they have all come.
+    fn end_load(&mut self) {}
+}
+
 /// Implements [`Saved`] for a struct. The fields after `but` are settings, or are empty between
 /// events. They are named so that a new field cannot be forgotten.
 macro_rules! saved {
@@ -68,6 +77,8 @@ pub struct Part<'a> {
 pub enum State<'a> {
     /// In an operator.
     Operator(&'a mut dyn Saved),
+    /// In an operator that the input with this number fills.
+    Loaded(&'a mut dyn Reload, usize),
     /// In an alert, whose stored rows have these columns. They can change while its id stays.
     Alert(&'a mut Alert, &'static [(u64, Width)]),
     /// With the driver: how far the input with this number has been read.

@@ -28,6 +28,7 @@ impl Snapshot {
         for Part { id, about, state } in parts {
             match state {
                 State::Operator(operator) => snapshot.add(*id, about, |out| operator.save(out)),
+                State::Loaded(operator, _) => snapshot.add(*id, about, |out| operator.save(out)),
                 State::Alert(alert, columns) => snapshot.add(*id, about, |out| {
                     columns.to_vec().encode(out);
                     alert.save(out);
@@ -58,6 +59,7 @@ impl Snapshot {
             let Some(input) = &mut self.get(*id) else { continue };
             match state {
                 State::Operator(operator) => operator.restore(input),
+                State::Loaded(operator, _) => operator.restore(input),
                 State::Alert(alert, columns) => {
                     let old: Vec<(u64, Width)> = Encode::decode(input);
                     alert.restore(input);

@@ -15,6 +15,7 @@ use super::sources::{Reader, Source, is_live};
 use super::stopwatch::Stopwatch;
 use crate::Context;
 use crate::pipeline::{InputKind, Manifest, Paused, Pipeline};
+use crate::saved::{Reload, State};
 use crate::value::Micros;
 
 /// How many blocks of a pipe may wait, and how many deliveries of connectors, which are often small.
@@ -35,6 +36,8 @@ pub(super) struct Driver<'a> {
     pub is_terminal: bool,
     /// There is one if the run keeps state.
     pub service: Option<Service>,
+    /// Whether a table is half read, so that the state must not be saved.
+    pub is_loading: bool,
 }
 
 impl Driver<'_> {
@@ -99,8 +102,7 @@ impl Driver<'_> {
             match (input.kind, is_live(&feed.sources)) {
                 (InputKind::Stream, true) => pipes.push(feed),
                 (InputKind::Stream, false) => files.push(feed),
-                (_, true) => self.follow(vec![feed], Vec::new(), &mut live)?,
-                (_, false) => self.replay(vec![feed])?,
+                _ => self.load(feed, &mut live)?,
             }
         }
         self.connect(manifest, &mut live)?;
@@ -116,6 +118,32 @@ impl Driver<'_> {
         self.follow(pipes, lasting, &mut live)?;
         self.begin();
         self.pipeline.finish(&self.cx, &mut self.out);
+        self.collect(None)
+    }
+
+    /// Reads a table's input to its end.
+    fn load(&mut self, feed: Feed, live: &mut Live) -> Result<(), Stop> {
+        let (input, is_reloaded) = (feed.index, self.service.is_some() && !feed.sources.is_empty());
+        let tell = |pipeline: &mut dyn Pipeline<Outputs>, step: fn(&mut dyn Reload)| {
+            for part in if is_reloaded { pipeline.parts() } else { Vec::new() } {
+                match part.state {
+                    State::Loaded(operator, own) if own == input => step(operator),
+                    _ => {}
+                }
+            }
+        };
+        tell(self.pipeline, |operator| operator.begin_load());
+        self.is_loading = true;
+        if is_live(&feed.sources) {
+            self.follow(vec![feed], Vec::new(), live)
+        } else {
+            self.replay(vec![feed])
+        }?;
+        tell(self.pipeline, |operator| operator.end_load());
+        self.is_loading = false;
+        if is_reloaded {
+            self.pipeline.tick(&self.cx, &mut self.out);
+        }
         self.collect(None)
     }
 
@@ -183,6 +211,9 @@ impl Driver<'_> {
     fn checkpoint(&mut self) -> Result<(), Stop> {
         let Some(service) = &mut self.service else { return Ok(()) };
         service.commit(&mut self.out, self.report);
+        if self.is_loading {
+            return Ok(());
+        }
         service.checkpoint(self.pipeline, &self.out, self.report).map_err(Stop::Failed)
     }
 
@@ -220,7 +251,7 @@ impl Driver<'_> {
         self.pipeline.end(feed.index, &self.cx, &mut self.out);
         feed.report_unseen(self.report);
         self.collect(None)?;
-        if feed.sources.is_empty() { Ok(()) } else { self.checkpoint_or_warn() }
+        if feed.sources.is_empty() || self.is_loading { Ok(()) } else { self.checkpoint_or_warn() }
     }
 
     /// Reports what the last call of the pipeline met, in the batch of `feed` if it read one.
@@ -253,7 +284,9 @@ impl Driver<'_> {
         self.report.flush();
         if let Some(service) = &mut self.service {
             service.commit(&mut self.out, self.report);
-            service.checkpoint_if_due(self.pipeline, &self.out, self.report);
+            if !self.is_loading {
+                service.checkpoint_if_due(self.pipeline, &self.out, self.report);
+            }
         }
         self.check_writes()
     }

@@ -102,7 +102,7 @@ impl Driver<'_> {
                 let bytes = bytes.map_err(|error| feed.failure(&error))?;
                 let more = if is_followed { More::Soon } else { More::Later };
                 feed.receive(&bytes, if bytes.is_empty() { More::Never } else { more })?;
-                if let Some(service) = &mut self.service {
+                if let Some(service) = self.service.as_mut().filter(|_| !self.is_loading) {
                     service.log_lines(input, &feed.as_messages(&self.cx));
                 }
                 self.process(feed, 0, Micros::MAX)?;

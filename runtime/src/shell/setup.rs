@@ -76,6 +76,7 @@ pub(super) fn drive(
         stdin: Some(host.stdin),
         is_terminal: host.is_terminal,
         service,
+        is_loading: false,
     };
     driver.run(manifest, files, &links.sources)
 }

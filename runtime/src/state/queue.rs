@@ -81,7 +81,7 @@ impl Queue {
         let len = self.bytes.len();
         let room = USUAL_ROW_BYTES + (len / 4).max(len.min(256));
         self.bytes.shrink_to(4 * (len + room));
-        self.bytes.reserve_exact(room);
+        self.bytes.reserve(room);
     }
 
     #[inline]

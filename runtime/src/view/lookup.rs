@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 
 use super::join::Rows;
 use super::{EmitParts, Probe, Sign};
-use crate::saved::saved;
+use crate::saved::{Reload, saved};
 use crate::state::{Item, KeyMap};
 use crate::value::Datum;
 
@@ -127,3 +127,10 @@ impl Lookup {
 }
 
 saved!(Lookup { table, paired } but { misses, named });
+
+/// Reference data that no table holds is replaced as a whole.
+impl Reload for Lookup {
+    fn begin_load(&mut self) {
+        self.table.by_key.clear();
+    }
+}

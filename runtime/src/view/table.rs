@@ -1,12 +1,12 @@
 //! The rows of tables and materialized views.
 
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::{Aging, EmitRow, Sign};
 use crate::Context;
 use crate::pipeline::Change;
-use crate::saved::saved;
+use crate::saved::{Reload, fingerprint, saved};
 use crate::state::KeyMap;
 use crate::value::Micros;
 
@@ -16,9 +16,48 @@ pub struct Table {
     rows: RefCell<KeyMap<Box<[u8]>>>,
     writes: RefCell<VecDeque<(Box<[u8]>, Change)>>,
     serial: Cell<i64>,
+    has_serial: bool,
+    is_append_only: bool,
+    /// In a run that keeps state, the rows that its file had.
+    loaded: RefCell<Fingerprints>,
+    /// While the file is read again, those of the last run's that have not come yet.
+    awaited: RefCell<Option<Fingerprints>>,
+}
+
+/// How often there is a row with each fingerprint.
+type Fingerprints = BTreeMap<u64, u32>;
+
+/// Takes one off a row's count, if it has any.
+fn take_one(counts: &mut Fingerprints, row: u64) -> bool {
+    counts.get_mut(&row).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+}
+
+/// Only what has changed in the file changes the table, so changes made in other ways last.
+impl Reload for Table {
+    fn begin_load(&mut self) {
+        self.awaited.replace(Some(self.loaded.take()));
+    }
+
+    fn end_load(&mut self) {
+        let Some(mut gone) = self.awaited.take().filter(|_| !self.is_append_only) else { return };
+        let rows = self.rows.borrow();
+        for row in rows.slots().into_iter().map(|slot| &rows[slot]) {
+            // A row is queued with null for its serial number.
+            let queued =
+                if self.has_serial { &[&row[..row.len() - 9], &[0]].concat() } else { &row[..] };
+            if take_one(&mut gone, fingerprint(queued)) {
+                self.queue(row, Change::Delete);
+            }
+        }
+    }
 }
 
 impl Table {
+    /// An empty table. If it `has_serial`, that is its last column.
+    pub fn new(has_serial: bool, is_append_only: bool) -> Self {
+        Self { has_serial, is_append_only, ..Self::default() }
+    }
+
     /// A new key for a row of a table that declares none.
     pub fn next_serial(&self) -> Option<i64> {
         self.serial.update(|serial| serial + 1);
@@ -27,6 +66,13 @@ impl Table {
 
     /// Queues a write.
     pub fn queue(&self, row: &[u8], change: Change) {
+        if let Some(awaited) = &mut *self.awaited.borrow_mut() {
+            let row = fingerprint(row);
+            *self.loaded.borrow_mut().entry(row).or_default() += 1;
+            if take_one(awaited, row) {
+                return;
+            }
+        }
         self.writes.borrow_mut().push_back((row.into(), change));
     }
 
@@ -112,5 +158,5 @@ impl Store {
     }
 }
 
-saved!(Table { rows, serial } but { writes });
+saved!(Table { rows, serial, loaded } but { writes, has_serial, is_append_only, awaited });
 saved!(Store { rows } but { aging });

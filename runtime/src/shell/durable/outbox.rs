@@ -42,7 +42,7 @@ struct Queue {
     memory_bytes: usize,
     /// The number of the last letter that was delivered or refused.
     done: u64,
-    refused: Vec<(Letter, String)>,
+    refused: Vec<(Numbered, String)>,
     failure: Option<String>,
 }
 
@@ -51,7 +51,7 @@ pub struct Status {
     pub done: u64,
     pub letters: usize,
     pub bytes: usize,
-    pub refused: Vec<(Letter, String)>,
+    pub refused: Vec<(Numbered, String)>,
     /// Why the sink cannot be reached, if it cannot.
     pub failure: Option<String>,
 }
@@ -136,7 +136,7 @@ impl Outbox {
     }
 
     /// Says that the letters up to a number are done with, the last of them perhaps by being refused.
-    pub fn finish(&self, number: u64, refused: Option<(Letter, String)>) {
+    pub fn finish(&self, number: u64, refused: Option<(Numbered, String)>) {
         let mut queue = self.lock();
         queue.done = queue.done.max(number);
         queue.refused.extend(refused);
@@ -188,9 +188,14 @@ impl Outbox {
     }
 
     /// For a checkpoint: the number of the last letter that is done with, and those in memory.
+    /// One whose refusal has yet to be reported is not done with.
     pub fn unspilled(&self) -> (u64, Vec<Numbered>) {
         let queue = self.lock();
-        (queue.done, queue.memory.iter().cloned().collect())
+        let done = queue.refused.first().map_or(queue.done, |((number, _), _)| number - 1);
+        (
+            done,
+            queue.refused.iter().map(|(letter, _)| letter).chain(&queue.memory).cloned().collect(),
+        )
     }
 }
 

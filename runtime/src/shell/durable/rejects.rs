@@ -37,6 +37,8 @@ impl RotatingFile {
             let written = file.write(&self.waiting)?;
             self.waiting.drain(..written);
         }
+        // Its events are acknowledged next. A device or pipe cannot be synced, and need not be.
+        file.sync_data().ok();
         Ok(())
     }
 }

@@ -64,7 +64,7 @@ impl Outlet {
         let (status, name) = (self.outbox.take_status(), &self.outbox.name);
         self.letters = status.letters;
         if let Taker::Sink(settings) = &self.taker {
-            for (letter, why) in &status.refused {
+            for ((_, letter), why) in &status.refused {
                 let message =
                     format!("the sink `{name}` refused this row: {}", settings.redact(why));
                 report.reject(&Reject {
@@ -118,7 +118,9 @@ fn keep_delivering(mut sink: Box<dyn Sink>, outbox: &Outbox) {
                         done += delivered.clamp(1, letters.len() - done) - 1;
                         None
                     }
-                    Err(Failure::Refused(why)) => Some((letters[done].clone(), why)),
+                    Err(Failure::Refused(why)) => {
+                        Some(((numbers[done], letters[done].clone()), why))
+                    }
                     Err(Failure::Retry(why, wait)) => return Err((why, wait)),
                 };
                 outbox.finish(numbers[done], refused);

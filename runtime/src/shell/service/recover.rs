@@ -203,7 +203,12 @@ impl Service {
     }
 
     /// Brings the alerts in line with what their readers were told, and clears those that are gone.
-    fn settle_alerts(&self, parts: &mut [Part<'_>], post: &mut Post, wall: Micros) {
+    fn settle_alerts(
+        &mut self,
+        parts: &mut [Part<'_>],
+        post: &mut Post,
+        wall: Micros,
+    ) -> Result<(), String> {
         let mut stranded = post.raised.notices.clone();
         for Part { id, state, .. } in parts {
             if let State::Alert(alert, _) = state {
@@ -215,6 +220,7 @@ impl Service {
             post.raised.end(episode);
             notice.letters.retain(|(name, _)| self.outlet(name).is_some());
             if notice.letters.is_empty() {
+                self.open_outlet(STANDARD_OUTPUT)?;
                 notice.letters.push((STANDARD_OUTPUT.to_owned(), notice.row));
             }
             for (name, json) in notice.letters {
@@ -222,6 +228,7 @@ impl Service {
                     .inspect(|cleared| post.send(&name, Change::Insert, cleared));
             }
         }
+        Ok(())
     }
 }
 
@@ -274,7 +281,9 @@ impl Driver<'_> {
         });
         replayed.map_err(Stop::Failed)?;
         self.out.is_muted = false;
-        service.settle_alerts(&mut self.pipeline.parts(), &mut self.out.post, wall);
+        service
+            .settle_alerts(&mut self.pipeline.parts(), &mut self.out.post, wall)
+            .map_err(Stop::Failed)?;
 
         // Nothing could be heard while no process ran.
         let downtime = if service.books.wall == 0 { 0 } else { (wall - service.books.wall).max(0) };
