@@ -93,7 +93,9 @@ impl Driver<'_> {
         match content {
             Content::Messages(arrival) => {
                 let taken = self.take_messages(input, arrival.messages.lines(), live);
-                self.service.as_mut().map(|service| service.log_arrival(input, arrival));
+                if let Some(service) = &mut self.service {
+                    service.log_arrival(input, arrival);
+                }
                 taken
             }
             Content::Bytes(bytes) => {

@@ -26,7 +26,12 @@ pub(super) fn is_replay(
     is_named: impl Fn(&Input) -> bool,
 ) -> bool {
     let is_live = |input: &&Input| input.kind == InputKind::Stream || input.connector.is_some();
-    !args.deliver && manifest.inputs.iter().filter(is_live).any(is_named)
+    // A file for a table is no replay beside something live, and is one in rules that have nothing else.
+    let is_replaced = match manifest.inputs.iter().filter(is_live).find(|input| !is_health(input)) {
+        Some(_) => manifest.inputs.iter().filter(is_live).any(is_named),
+        None => !args.inputs.is_empty(),
+    };
+    is_replaced && !args.deliver
 }
 
 /// The folder for the state of rules that keep any.
