@@ -242,7 +242,7 @@ fn changes<'a>(
 
 fn ask(sqlite: &Connection, query: &str) -> Answer {
     let mut statement = sqlite.prepare_cached(query).unwrap();
-    let columns: Vec<_> = statement.column_names().into_iter().map(String::from).collect();
+    let columns: Vec<_> = statement.column_names().map(String::from).collect();
     let cell = |value: ValueRef| match value {
         ValueRef::Null => "null".into(),
         ValueRef::Integer(value) => number(value as f64),
