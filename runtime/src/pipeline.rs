@@ -135,6 +135,8 @@ pub enum Metadata {
     Header(&'static str),
     /// The whole payload: a JSON value if it is one, or else text.
     Payload,
+    /// The same, but it is one event with no other members, even if it is an object or array.
+    Whole,
     /// The whole payload as text. It is not read as JSON.
     Text,
     /// The payload if it is a bare number or text. An object or array is read as usual.

@@ -28,7 +28,9 @@ impl Postgres {
     pub fn start() -> Option<Self> {
         let Some(programs) = newest_installation() else {
             assert!(std::env::var_os("RULEC_NO_SKIP").is_none(), "Postgres is not installed");
-            eprintln!("skipped: there is no Postgres in /usr/lib/postgresql");
+            // The test runner would hide what `eprintln!` writes.
+            writeln!(std::io::stderr(), "skipped: there is no Postgres in /usr/lib/postgresql")
+                .ok()?;
             return None;
         };
         let folder = tempfile::tempdir().expect("a folder can be made");

@@ -95,7 +95,7 @@ impl Binder<'_> {
             (None, "webhook")
                 if lone.is_some_and(|only| only.shape == Shape::Plain(Type::Json)) =>
             {
-                Some(Item::Payload)
+                Some(Item::Whole)
             }
             _ => None,
         };

@@ -17,6 +17,7 @@ pub enum Item {
     Timestamp,
     Header(String),
     Payload,
+    Whole,
     Text,
     Bare,
     Tombstone,

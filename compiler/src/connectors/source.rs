@@ -57,7 +57,9 @@ impl Feed {
         let mut connector = self.connector.clone();
         let has = |wanted| included.iter().any(|(_, item)| *item == wanted);
         // A webhook tells its client of a body that no column can take.
-        if connector.kind == "webhook" && (has(Item::Text) || has(Item::Payload)) {
+        if connector.kind == "webhook"
+            && [Item::Text, Item::Whole, Item::Payload].map(has).contains(&true)
+        {
             connector.set("body.type", if has(Item::Text) { "text" } else { "json" });
         }
         connector

@@ -75,7 +75,7 @@ impl Messages {
         let payload = message.payload.trim_ascii();
         let is_bare = !matches!(payload.first(), Some(b'{' | b'['));
         let is_taken_whole = self.included.iter().any(|(_, metadata)| match metadata {
-            Metadata::Text => !message.payload.is_empty(),
+            Metadata::Text | Metadata::Whole => !message.payload.is_empty(),
             Metadata::Payload | Metadata::Bare => is_bare && !payload.is_empty(),
             Metadata::Tombstone => payload.is_empty(),
             _ => false,
@@ -90,7 +90,7 @@ impl Messages {
             line.push(b':');
             match metadata {
                 Metadata::Bare if !is_bare => Datum::Null.write_json(&mut line),
-                Metadata::Payload | Metadata::Bare if is_json(payload) => {
+                Metadata::Payload | Metadata::Whole | Metadata::Bare if is_json(payload) => {
                     line.extend_from_slice(payload)
                 }
                 _ => message.value(metadata).write_json(&mut line),
@@ -123,7 +123,9 @@ impl<'a> Message<'a> {
                 text(header.map(|(_, value)| *value)).into()
             }
             Metadata::Text => text(Some(self.payload)).into(),
-            Metadata::Payload | Metadata::Bare => text(Some(self.payload.trim_ascii())).into(),
+            Metadata::Payload | Metadata::Whole | Metadata::Bare => {
+                text(Some(self.payload.trim_ascii())).into()
+            }
             Metadata::Tombstone => {
                 self.payload.trim_ascii().is_empty().then(|| Text::new("delete")).into()
             }

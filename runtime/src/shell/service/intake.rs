@@ -74,7 +74,12 @@ impl Service {
         manifest: &Manifest,
         sender: &SyncSender<Delivery>,
     ) -> Result<(), String> {
-        for intake in &mut self.intakes {
+        // All are made before any starts, so that a shared port knows each of its paths.
+        let make = |Intake { settings, .. }: &Intake| {
+            connect::source(settings).map_err(|why| settings.redact(&why))
+        };
+        let sources = self.intakes.iter().map(make).collect::<Result<Vec<_>, _>>()?;
+        for (intake, source) in self.intakes.iter_mut().zip(sources) {
             let (input, id) = (intake.input, self.input_ids[intake.input]);
             let is_stream = manifest.inputs[input].kind == InputKind::Stream;
             intake.holds_streams = !is_stream && !self.books.marks.contains_key(&id);
@@ -88,8 +93,6 @@ impl Service {
             let marks = self.books.marks.entry(id).or_default().clone();
             let inlet = Inlet::new(Messages::new(manifest.inputs[input].included), marks, take);
             intake.inlet = Some(inlet.clone());
-            let source =
-                connect::source(&intake.settings).map_err(|why| intake.settings.redact(&why))?;
             let thread = thread::Builder::new().name(intake.settings.kind.into());
             thread
                 .spawn(move || keep_receiving(source, inlet))
