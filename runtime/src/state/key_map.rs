@@ -43,14 +43,17 @@ fn same(left: &[u8], right: &[u8]) -> bool {
 impl Slots {
     #[inline(always)]
     fn find(&self, key: &[u8]) -> Option<usize> {
-        // `HashTable::find` takes its test as a `dyn`, which is not always inlined.
-        let mut candidates = self.table.iter_hash(hash(&self.hasher, key));
-        loop {
-            let slot = *candidates.next()? as usize;
-            if same(&self.keys[slot], key) {
-                return Some(slot);
-            }
-        }
+        // The first candidate is nearly always the one, and only so small a test is inlined.
+        let hash = hash(&self.hasher, key);
+        let slot = *self.table.find(hash, |_| true)? as usize;
+        if same(&self.keys[slot], key) { Some(slot) } else { self.search(hash, key) }
+    }
+
+    #[inline(never)]
+    fn search(&self, hash: u64, key: &[u8]) -> Option<usize> {
+        self.table
+            .find(hash, |&slot| same(&self.keys[slot as usize], key))
+            .map(|&slot| slot as usize)
     }
 
     fn insert(&mut self, key: &[u8]) -> usize {

@@ -3,12 +3,17 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use prefetch_index::prefetch_index;
+
 use crate::row::{Piece, take_array, take_slice};
 use crate::saved::{Encode, encode_bytes, encoded};
 use crate::value::Micros;
 
 /// A row's size is known only once it is packed. Room for this much is made beforehand.
 const USUAL_ROW_BYTES: usize = 80;
+
+/// With a queue for each of many keys, the processor cannot tell which memory is needed next.
+const CACHE_LINE: usize = 64;
 
 /// Dated rows, first in, first out, packed into one buffer.
 #[derive(Default)]
@@ -41,6 +46,7 @@ impl Queue {
         if self.bytes.capacity() > capacity {
             self.make_room();
         }
+        prefetch_index(&self.bytes, self.bytes.len() + CACHE_LINE);
     }
 
     /// The row at an offset from the front: 0, or a [`Queued::next`].
@@ -71,6 +77,8 @@ impl Queue {
         if self.head == self.bytes.len() {
             self.bytes.clear();
             self.head = 0;
+        } else {
+            prefetch_index(&self.bytes, self.head + CACHE_LINE);
         }
     }
 
