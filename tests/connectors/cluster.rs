@@ -21,10 +21,13 @@ impl Cluster {
     pub fn start(brokers: i32, topics: &[&str], partitions: i32) -> Self {
         let mock = MockCluster::new(brokers).unwrap();
         topics.iter().for_each(|topic| mock.create_topic(topic, partitions, 1).unwrap());
-        let mut config = config(&mock.bootstrap_servers());
-        config.set("enable.idempotence", "true").set("queue.buffering.max.messages", "0");
-        config.set("compression.codec", "lz4");
-        Self { producer: config.create().unwrap(), mock, partitions }
+        Self { producer: producer(&mock.bootstrap_servers()), mock, partitions }
+    }
+
+    /// Ends an outage. The producer is replaced, as it would be slow to notice.
+    pub fn resume(&mut self) {
+        self.mock.broker_up(-1).unwrap();
+        self.producer = producer(&self.address());
     }
 
     pub fn address(&self) -> String {
@@ -61,6 +64,12 @@ impl Cluster {
         consumer.assign(&partitions).unwrap();
         Reader { consumer, messages: Vec::new() }
     }
+}
+
+fn producer(address: &str) -> BaseProducer {
+    let mut config = config(address);
+    config.set("enable.idempotence", "true").set("queue.buffering.max.messages", "0");
+    config.set("compression.codec", "lz4").create().unwrap()
 }
 
 fn config(address: &str) -> ClientConfig {

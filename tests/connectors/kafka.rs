@@ -9,10 +9,13 @@ use rdkafka::Message;
 use rdkafka::message::{Header, Headers, OwnedHeaders};
 use rdkafka::producer::BaseRecord;
 use rdkafka::types::{RDKafkaApiKey, RDKafkaRespErr};
+use rulec_runtime::connect::{self, Settings};
+use rulec_runtime::pipeline::Connector;
 use serde_json::{Value, json};
 
 use crate::cluster::{Cluster, Reader};
-use crate::harness::{Deployment, Process, succeeds, without_repeats};
+use crate::harness::{Deployment, Process, eventually, free_port, succeeds, without_repeats};
+use crate::mosquitto::{Mosquitto, certify};
 
 fn relay(start: &str) -> (Cluster, Deployment, Reader) {
     let cluster = Cluster::start(2, &["in", "other", "out", "odd"], 3);
@@ -179,6 +182,41 @@ fn four_kinds_of_view_are_fed_as_from_a_file() {
     assert_eq!(breaches, ["over", "under", "under", "over"]);
 }
 
+/// The mock has no TLS, so mosquitto stands in for the handshake.
+#[test]
+fn certificates_are_checked() {
+    let port = free_port();
+    let Some(server) = Mosquitto::start_with(|folder| {
+        ["broker", "stranger"].into_iter().for_each(|name| certify(folder, name));
+        format!("listener {port} 127.0.0.1\ncertfile broker.pem\nkeyfile broker.key")
+    }) else {
+        return;
+    };
+    let options = &[
+        ("topic", "t"),
+        ("properties.bootstrap.server", "${SERVER}"),
+        ("properties.security.protocol", "ssl"),
+        ("properties.ssl.ca.location", "${CA}"),
+        ("properties.sync.call.timeout", "1s"),
+    ];
+    let distrusts = |host: &str, ca: &str| {
+        let environment = |name: &str| {
+            Some(if name == "CA" { server.file(ca) } else { format!("{host}:{port}") })
+        };
+        let settings = Settings::new("s", Connector { kind: "kafka", options }, &environment);
+        let (mut sink, mut reason) = (connect::sink(&settings.unwrap()).unwrap(), String::new());
+        let has_reached = eventually(|| {
+            reason = sink.check().unwrap_err();
+            reason.contains("certificate verify failed") || reason.contains("Disconnected")
+        });
+        assert!(has_reached, "{reason}");
+        reason.contains("certificate verify failed")
+    };
+    assert!(!distrusts("127.0.0.1", "broker.pem"));
+    assert!(distrusts("127.0.0.1", "stranger.pem"));
+    assert!(distrusts("localhost", "broker.pem"));
+}
+
 const DEVICES: i64 = 10;
 const OUTPUTS: [&str; 3] = ["alerts", "steps", "days"];
 
@@ -223,9 +261,21 @@ fn fifty_crashes_and_restarts_of_both_clusters_change_nothing() {
         }
     };
     let mut random = fastrand::Rng::with_seed(5);
+    let mut steps = outs[1].reader("steps");
     for crash in 0..50 {
         let running = troubled.start();
-        let life = random.u64(..400);
+        // Most crashes come amid messages, and the rest during recovery or an outage.
+        if crash % 3 > 0 && ![5, 6, 13, 14, 15].contains(&(crash % 20)) {
+            running.expect("the readings so far", || {
+                steps.messages().iter().any(|step| {
+                    step.payload_view::<str>()
+                        .unwrap()
+                        .unwrap()
+                        .contains(&format!("\"n\":{},", crash * 24 - 1))
+                })
+            });
+        }
+        let life = random.u64(..100);
         for hour in 0..24 {
             report(crash * 24 + hour, &mut || random.i64(0..100));
             sleep(Duration::from_millis(life) / 24);

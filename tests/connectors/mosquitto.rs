@@ -57,17 +57,15 @@ impl Mosquitto {
         self.process = launch(self.folder.path(), self.port);
     }
 
-    /// Waits until `filter` has been subscribed to `times` times since the broker last started.
+    /// How often `filter` has been subscribed to since the broker last started.
+    pub fn subscriptions(&self, filter: &str) -> usize {
+        let ending = format!(" 1 {filter}");
+        self.process.log().lines().filter(|line| line.ends_with(&ending)).count()
+    }
+
     #[track_caller]
     pub fn await_subscription(&self, filter: &str, times: usize) {
-        let count = || {
-            self.process
-                .log()
-                .lines()
-                .filter(|line| line.ends_with(&format!(" 1 {filter}")))
-                .count()
-        };
-        self.process.expect(filter, || count() >= times);
+        self.process.expect(filter, || self.subscriptions(filter) >= times);
     }
 
     /// Publishes with QoS 1, and with any further flags of `mosquitto_pub`.

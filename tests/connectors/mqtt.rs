@@ -40,7 +40,7 @@ fn payloads_topics_and_properties_become_columns() {
         let unit = ["-D", "publish", "user-property", "unit", "bar"];
         broker.publish("plant/b", "{\n\"value\": 2\n}", &unit);
         broker.publish("plant/c", "{not JSON", &[]);
-        broker.publish("plant/d", &format!("{{\"value\": 4}}{}", " ".repeat(18 << 20)), &[]);
+        broker.publish("plant/d", &format!("{{\"route\": \"{}\"}}", "x".repeat(18 << 20)), &[]);
         pass(&broker, &out, "plant/e", 1);
         let brief = |row: &Value| json!([row["device"], row["value"].as_f64(), row["unit"]]);
         let unit = (version == "5").then_some("bar");
@@ -173,16 +173,21 @@ fn fifty_crashes_and_restarts_of_both_brokers_lose_and_repeat_nothing() {
     let (out, mut relay) = (sink.subscribe("out/#", "%p"), relay(&broker, &sink, "5"));
     let mut running = relay.start();
     broker.await_subscription("plant/+", 1);
-    let (mut random, mut sent) = (fastrand::Rng::with_seed(5), 0);
+    let (mut random, mut sent, mut subscriptions) = (fastrand::Rng::with_seed(5), 0, 0);
     for round in 0..ROUNDS {
         relay = relay.with("VERSION", VERSIONS[usize::from(round < 3)]);
-        for _ in 0..10 {
+        for crash in 0..10 {
             let lines: String = (sent..sent + CHUNK).map(|n| format!("{{\"n\":{n}}}\n")).collect();
             sent += CHUNK;
+            // Most crashes come amid messages, and the rest during recovery.
+            if crash % 3 > 0 {
+                broker.await_subscription("plant/+", subscriptions + 1);
+            }
             running = thread::scope(|scope| {
                 scope.spawn(|| broker.publish_lines("plant/a", &lines));
-                sleep(Duration::from_millis(random.u64(..200)));
+                sleep(Duration::from_millis(random.u64(..100)));
                 drop(running);
+                subscriptions = broker.subscriptions("plant/+");
                 relay.start()
             });
         }
@@ -193,6 +198,7 @@ fn fifty_crashes_and_restarts_of_both_brokers_lose_and_repeat_nothing() {
             _ => {
                 broker.stop();
                 broker.resume();
+                subscriptions = 0;
             }
         }
     }

@@ -73,14 +73,14 @@ fn a_mosquitto_that_hangs_is_not_silence() {
 #[cfg(feature = "connectors")]
 #[test]
 fn a_kafka_that_is_down_is_not_silence() {
-    let cluster = crate::cluster::Cluster::start(1, &["readings"], 2);
+    let mut cluster = crate::cluster::Cluster::start(1, &["readings"], 2);
     let watcher = Deployment::new("kafka_silence").with("BROKER", cluster.address());
     let running = watcher.start();
     cluster.publish("readings", "boiler", [reading()]);
     running.prints("heard");
     cluster.mock.broker_down(1).unwrap();
     let backlog = outage();
-    cluster.mock.broker_up(1).unwrap();
+    cluster.resume();
     cluster.publish("readings", "boiler", backlog.lines().map(String::from));
     assert_undisturbed(&running);
 }

@@ -34,6 +34,12 @@ impl Pulse {
         is_due
     }
 
+    /// Brings the next question forward.
+    #[cfg(feature = "mqtt")]
+    pub fn hurry(&mut self, now: Instant) {
+        self.due = self.due.min(now);
+    }
+
     /// Notes the answer.
     pub fn answer(&mut self, now: Instant) {
         let delay = now.saturating_duration_since(self.deadline());

@@ -93,9 +93,13 @@ impl Source for KafkaSource {
             let topic =
                 Topic { consumer: Arc::new(consumer), name: topic.clone(), timeout: *timeout };
             let Err(stop) = Reader { topic: &topic, inlet }.read(self.start);
+            // Closing the consumer can take seconds, which are not silence.
+            if inlet.link() == Link::Up {
+                inlet.set_link(Link::Behind);
+            }
             match stop {
                 Stop::Closed => return Ok(()),
-                Stop::Repartitioned => inlet.set_link(Link::Behind),
+                Stop::Repartitioned => {}
                 Stop::Failed(error) => {
                     let reason = topic.consumer.context().explain(&error);
                     return Err(format!("cannot read the topic `{}`: {reason}", topic.name));

@@ -103,6 +103,10 @@ impl<'a> Subscription<'a> {
         let mut heard = Instant::now();
         loop {
             let now = Instant::now();
+            // Streams wait for a new table, so find out at once whether its retained messages are in.
+            if self.is_new && self.is_granted && self.acknowledged == self.ledger.count() {
+                self.pulse.hurry(now);
+            }
             if self.pulse.ask(now) {
                 self.connection.queue(Outgoing::Ping)?;
                 self.acknowledged_before_ping = self.acknowledged;
