@@ -9,7 +9,7 @@ use rdkafka::Message;
 use rdkafka::message::{Header, Headers, OwnedHeaders};
 use rdkafka::producer::BaseRecord;
 use rdkafka::types::{RDKafkaApiKey, RDKafkaRespErr};
-use rulec_runtime::connect::{self, Settings};
+use rulec_runtime::connect::{self, Settings, Sink};
 use rulec_runtime::pipeline::Connector;
 use serde_json::{Value, json};
 
@@ -199,22 +199,23 @@ fn certificates_are_checked() {
         ("properties.ssl.ca.location", "${CA}"),
         ("properties.sync.call.timeout", "1s"),
     ];
-    let distrusts = |host: &str, ca: &str| {
+    let sink = |host: &str, ca: &str| {
         let environment = |name: &str| {
             Some(if name == "CA" { server.file(ca) } else { format!("{host}:{port}") })
         };
         let settings = Settings::new("s", Connector { kind: "kafka", options }, &environment);
-        let (mut sink, mut reason) = (connect::sink(&settings.unwrap()).unwrap(), String::new());
-        let has_reached = eventually(|| {
-            reason = sink.check().unwrap_err();
-            reason.contains("certificate verify failed") || reason.contains("Disconnected")
-        });
-        assert!(has_reached, "{reason}");
-        reason.contains("certificate verify failed")
+        connect::sink(&settings.unwrap()).unwrap()
     };
-    assert!(!distrusts("127.0.0.1", "broker.pem"));
-    assert!(distrusts("127.0.0.1", "stranger.pem"));
-    assert!(distrusts("localhost", "broker.pem"));
+    let is_distrusted =
+        |sink: &mut Box<dyn Sink>| sink.check().unwrap_err().contains("certificate verify failed");
+    let mut trusting = sink("127.0.0.1", "broker.pem");
+    server.process.expect("Kafka's protocol", || {
+        assert!(!is_distrusted(&mut trusting));
+        server.process.log().contains("disconnected due to")
+    });
+    for mut sink in [sink("127.0.0.1", "stranger.pem"), sink("localhost", "broker.pem")] {
+        assert!(eventually(|| is_distrusted(&mut sink)));
+    }
 }
 
 const DEVICES: i64 = 10;

@@ -7,11 +7,15 @@
 #[cfg(feature = "connectors")]
 mod cluster;
 mod harness;
+mod http;
 #[cfg(feature = "connectors")]
 mod kafka;
 mod mosquitto;
 mod mqtt;
+mod postgres;
 mod silence;
+mod web;
+mod webhook;
 
 /// Kafka's mock cluster is a part of librdkafka, which takes minutes and a C toolchain to build.
 #[cfg(not(feature = "connectors"))]

@@ -48,7 +48,7 @@ fn payloads_topics_and_properties_become_columns() {
             out.rows().iter().map(brief).collect::<Value>(),
             json!([["a", 21.5, null], ["b", 2.0, unit], ["e", null, null]])
         );
-        running.logs("longer than");
+        running.logs(r#"{"route": "xxx"#);
     }
 }
 
