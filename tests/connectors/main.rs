@@ -14,6 +14,7 @@ mod mosquitto;
 mod mqtt;
 mod postgres;
 mod silence;
+mod state;
 mod web;
 mod webhook;
 
