@@ -24,7 +24,7 @@ const PATIENCE: Duration = Duration::from_secs(90);
 /// Says that a test is skipped, past the test runner's capture of its output.
 pub fn skip(reason: &str) {
     assert!(env::var_os("RULEC_NO_SKIP").is_none(), "{reason}");
-    writeln!(io::stderr(), "skipped: {reason}").unwrap();
+    let _ = writeln!(io::stderr(), "skipped: {reason}");
 }
 
 pub fn free_port() -> u16 {

@@ -95,7 +95,7 @@ fn every_answered_event_reaches_the_file_after_a_kill() {
 
     let rows = without_repeats(journal().lines().map(|line| serde_json::from_str(line).unwrap()));
     for client in 0..CLIENTS {
-        let own = rows.iter().filter(|row| row["device"] == client.to_string());
+        let own = rows.iter().filter(|row| row["device"].as_str() == Some(&client.to_string()));
         let numbers: Vec<_> = own.map(|row| row["temperature"].clone()).collect();
         assert_eq!(numbers, (0..EVENTS).map(Value::from).collect::<Vec<_>>());
     }
