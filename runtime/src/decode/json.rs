@@ -134,6 +134,7 @@ impl JsonFormat {
                     }
                 }
             }
+            Err(Stop::Invalid(at, _)) if at > MAX_EVENT_BYTES => TOO_LONG.into(),
             Err(Stop::Invalid(at, mistake)) => {
                 format!("not valid JSON: {mistake}, at byte {}", at + 1)
             }
