@@ -4,6 +4,7 @@ use crate::Context;
 use crate::decode::{Batch, Field};
 use crate::saved::Part;
 use crate::stream::Transition;
+use crate::time::Progress;
 use crate::value::{DateOrder, Datum, Micros};
 
 /// The time as the driver sees it. Pipelines read no clock, so tests and recovery can supply it.
@@ -55,6 +56,17 @@ pub trait Pipeline<Out: ?Sized> {
     fn stream_groups(&self) -> &'static [&'static [usize]] {
         &[]
     }
+
+    /// How far each clock has come, with the number of the stream that it follows.
+    fn clocks(&self) -> Vec<(usize, Progress)> {
+        Vec::new()
+    }
+
+    /// Hands `take` each row of the table that an input fills.
+    fn table_rows(&self, _input: usize, _take: &mut dyn FnMut(&[Datum<'_>])) {}
+
+    /// Reports the fields of a table's events that do not fit their columns, and stores nothing.
+    fn check_rows(&self, _input: usize, _batch: &Batch, _cx: &Context) {}
 }
 
 /// Where [`Pipeline::read`] stopped.
@@ -81,6 +93,43 @@ pub struct Manifest {
     pub inputs: &'static [Input],
     /// The rules, alerts, views and queries, in the order that the pipeline numbers them.
     pub outputs: &'static [Output],
+    /// Those of the inputs that fill tables.
+    pub tables: &'static [Table],
+    /// Those of the outputs that are materialized views.
+    pub views: &'static [View],
+    /// The lines that `rulec explain` prints.
+    pub plan: &'static [&'static str],
+}
+
+/// A table.
+#[derive(Clone, Copy, Debug)]
+pub struct Table {
+    /// The number of its input.
+    pub input: usize,
+    /// The columns of [`Pipeline::table_rows`].
+    pub columns: &'static [Column],
+    /// The places of its primary key's columns, if it has one.
+    pub key: &'static [usize],
+}
+
+/// A materialized view.
+#[derive(Clone, Copy, Debug)]
+pub struct View {
+    /// The number of its output.
+    pub output: usize,
+    /// What tells its rows apart.
+    pub rows: ViewRows,
+}
+
+/// The kinds of [`View`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ViewRows {
+    /// No two rows have the same values in the columns at these places.
+    Keyed(&'static [usize]),
+    /// Rows can repeat.
+    Unkeyed,
+    /// Rows come from a stream, and never leave.
+    Endless,
 }
 
 /// A stream or table that `--input` can name.

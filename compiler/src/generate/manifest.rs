@@ -2,12 +2,13 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use rulec_runtime::pipeline::OutputKind;
+use rulec_runtime::pipeline::{ColumnStyle, InputKind, OutputKind};
 
 use super::Generator;
 use super::value::{index, option, variant};
 use crate::connectors::{Connector, Item};
-use crate::plan::{Op, SourceField};
+use crate::explain::explain;
+use crate::plan::{ColumnId, NodeId, Op, SourceField, Table};
 
 impl Generator<'_> {
     pub(super) fn manifest(&self, name: &str, version: &str) -> TokenStream {
@@ -35,10 +36,7 @@ impl Generator<'_> {
             }
         });
         let outputs = self.plan.outputs.iter().map(|output| {
-            let columns = output.columns.iter().map(|(name, style)| {
-                let style = variant(style);
-                quote!(pipeline::Column { name: #name, style: pipeline::ColumnStyle::#style })
-            });
+            let columns = output.columns.iter().map(|(name, style)| column(name, *style));
             let (name, kind, changing) = (&output.name, variant(output.kind), self.plan[output.node].changing && !output.drops_deletes && output.kind != OutputKind::Query);
             let sink = connector(output.sink.as_ref());
             quote!(pipeline::Output { name: #name, kind: pipeline::OutputKind::#kind, changing: #changing, columns: &[#(#columns),*], sink: #sink })
@@ -47,10 +45,67 @@ impl Generator<'_> {
             option(self.plan.zone.as_ref()),
             option(self.plan.date_order.map(variant).map(|order| quote!(DateOrder::#order))),
         );
+        let tables = self.tables().map(|(input, _, table)| self.describe_table(input, table));
+        let views = (0..self.plan.outputs.len()).filter_map(|output| self.describe_view(output));
+        let plan = explain(self.analysed);
+        let plan = plan.lines();
         quote! {
-            static MANIFEST: Manifest = Manifest { name: #name, version: #version, zone: #zone, date_order: #date_order, inputs: &[#(#inputs),*], outputs: &[#(#outputs),*] };
+            static MANIFEST: Manifest = Manifest { name: #name, version: #version, zone: #zone, date_order: #date_order, inputs: &[#(#inputs),*], outputs: &[#(#outputs),*], tables: &[#(#tables),*], views: &[#(#views),*], plan: &[#(#plan),*] };
         }
     }
+
+    /// Each table with the number of its input, and its node.
+    pub(super) fn tables(&self) -> impl Iterator<Item = (usize, NodeId, &Table)> {
+        let inputs = self.plan.inputs.iter().enumerate();
+        inputs.filter(|(_, input)| input.kind != InputKind::Stream).filter_map(|(number, input)| {
+            (input.source.0..self.plan.nodes.len()).map(NodeId).find_map(|node| {
+                match &self.plan[node].op {
+                    Op::Table(table) => Some((number, node, table)),
+                    _ => None,
+                }
+            })
+        })
+    }
+
+    fn describe_table(&self, input: usize, table: &Table) -> TokenStream {
+        let is_open = matches!(&self.plan[self.plan.inputs[input].source].op,
+            Op::Source(source) if source.fields.iter().any(|field| field.path.is_empty()));
+        let shown = shown_columns(table);
+        // A table with no schema keeps the whole event after any other column.
+        let columns = shown.iter().map(|own| match shown.last() {
+            Some(last) if is_open && own == last => column("*", ColumnStyle::Spread),
+            _ => column(&self.plan[*own].name, ColumnStyle::Plain),
+        });
+        let key = table.key.iter().filter_map(|part| shown.iter().position(|own| own == part));
+        let (input, key) = (index(input), key.map(index));
+        quote!(pipeline::Table { input: #input, columns: &[#(#columns),*], key: &[#(#key),*] })
+    }
+
+    fn describe_view(&self, output: usize) -> Option<TokenStream> {
+        let node = &self.plan[self.plan.outputs[output].node];
+        let Op::Output { values, key, .. } = &node.op else { return None };
+        let place = |part: &ColumnId| values.iter().position(|own| own.as_column() == Some(*part));
+        let key = key.as_ref().and_then(|key| key.iter().map(place).collect::<Option<Vec<_>>>());
+        let rows = match key.map(|key| key.into_iter().map(index)) {
+            Some(key) => quote!(Keyed(&[#(#key),*])),
+            None if node.from_stream && !node.changing => quote!(Endless),
+            None => quote!(Unkeyed),
+        };
+        let is_materialized = matches!(self.plan[node.inputs[0]].op, Op::Store);
+        let output = index(output);
+        is_materialized
+            .then(|| quote!(pipeline::View { output: #output, rows: pipeline::ViewRows::#rows }))
+    }
+}
+
+/// A table's columns, but for the serial number of one with no primary key.
+pub(super) fn shown_columns(table: &Table) -> &[ColumnId] {
+    &table.columns[..table.columns.len() - usize::from(table.has_serial)]
+}
+
+fn column(name: &str, style: ColumnStyle) -> TokenStream {
+    let style = variant(style);
+    quote!(pipeline::Column { name: #name, style: pipeline::ColumnStyle::#style })
 }
 
 fn connector(connector: Option<&Connector>) -> TokenStream {

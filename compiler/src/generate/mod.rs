@@ -10,6 +10,7 @@ mod embedded;
 mod expr;
 mod flow;
 mod fold;
+mod inspect;
 mod join;
 mod manifest;
 mod names;

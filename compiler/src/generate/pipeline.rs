@@ -14,22 +14,10 @@ use crate::types::Type;
 impl<'p> Generator<'p> {
     /// Adds the method that takes an input's events from the decoder.
     pub(super) fn declare_source(&mut self, node: NodeId, source: &Source) {
-        let (mut scope, input) = (Scope::new(self.plan), index(source.input));
+        let mut scope = Scope::new(self.plan);
         scope.push(self.enter(node).unwrap_or_default());
         for (number, field) in source.fields.iter().enumerate() {
-            let (number, name, ty) =
-                (index(number), field.path.join("."), self.plan[field.column].ty);
-            let read = match (ty, rust_type(ty)) {
-                (Type::Json, _) => quote!(event.json(#number, cx)),
-                (Type::Timestamptz, _) => {
-                    quote!(event.instant(#number, #name, &self.epochs[#input], cx))
-                }
-                (Type::Timestamp, _) => {
-                    quote!(event.timestamp(#number, #name, &self.epochs[#input], cx))
-                }
-                (_, ty) => quote!(event.column::<#ty>(#number, #name, cx)),
-            };
-            scope.defer_code(field.column, read);
+            scope.defer_code(field.column, self.read_field(source, number));
         }
         let streams = (0..self.plan.inputs.len())
             .filter(|&input| self.analysed.input_kind(input) == InputKind::Stream)
@@ -57,6 +45,22 @@ impl<'p> Generator<'p> {
             quote!(-> Option<Micros>),
             scope.finish(),
         );
+    }
+
+    /// Code that gives the value of a field of `event`.
+    pub(super) fn read_field(&self, source: &Source, number: usize) -> TokenStream {
+        let (field, input) = (&source.fields[number], index(source.input));
+        let (number, name, ty) = (index(number), field.path.join("."), self.plan[field.column].ty);
+        match (ty, rust_type(ty)) {
+            (Type::Json, _) => quote!(event.json(#number, cx)),
+            (Type::Timestamptz, _) => {
+                quote!(event.instant(#number, #name, &self.epochs[#input], cx))
+            }
+            (Type::Timestamp, _) => {
+                quote!(event.timestamp(#number, #name, &self.epochs[#input], cx))
+            }
+            (_, ty) => quote!(event.column::<#ty>(#number, #name, cx)),
+        }
     }
 
     /// The clock that follows the time by which a source is merged, if it has only the one.
@@ -119,7 +123,7 @@ impl<'p> Generator<'p> {
             quote!(&[#(#streams),*])
         });
         let generics = (self.target == Target::Embedded).then(|| quote!(<Emit: FnMut(Output<'_>)>));
-        let out = self.pipeline_out();
+        let (out, inspection) = (self.pipeline_out(), self.inspection());
         let (fields, initial_values) = (&self.fields, &self.initial_values);
         let visibility = (self.target == Target::Embedded).then(|| quote!(pub(super)));
         quote! {
@@ -129,6 +133,8 @@ impl<'p> Generator<'p> {
                 fn parts(&mut self) -> Vec<Part<'_>> { #parts }
 
                 fn stream_groups(&self) -> &'static [&'static [usize]] { &[#(#groups),*] }
+
+                #inspection
             }
 
             /// The state of every operator.

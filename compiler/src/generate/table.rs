@@ -13,7 +13,7 @@ use crate::plan::{ColumnId, Expr, JoinMethod, Literal, NodeId, Op, Step, Table};
 
 impl<'p> Generator<'p> {
     /// Code that gives a table's `view::Table`.
-    fn table(&self, node: NodeId) -> TokenStream {
+    pub(super) fn table(&self, node: NodeId) -> TokenStream {
         let name = self.name(node);
         if matches!(&self.plan[node].op, Op::Table(table) if table.watermark.is_some()) {
             quote!(self.#name.0)
@@ -141,6 +141,9 @@ impl<'p> Generator<'p> {
                 retain_for.as_ref().map(|_| (node, quote!(self.#name.borrow_mut().expire(#now);))),
             );
             self.state(node, quote!(view::Store), quote!(view::Store::default() #retain_for));
+        }
+        if let Some(expire) = self.expire_served(node) {
+            self.flushes.entry(node).or_default().extend(expire);
         }
     }
 

@@ -34,6 +34,8 @@ pub fn run_args() -> Vec<Arg> {
             "Keep state in this folder [default with a connector: systemd's, or RULES.state]",
         )
         .value_name("DIR"),
+        flag("serve", "Serve a page, the views, the tables and metrics on a port or HOST:PORT")
+            .value_name("ADDR"),
         flag("check-state", "List what these rules would keep of the state, and change nothing")
             .action(ArgAction::SetTrue),
         flag("deliver", "Use the real sinks and state although --input replaces a source")
@@ -84,6 +86,7 @@ pub(super) struct Args {
     pub output_format: Option<FileFormat>,
     pub rejects: Option<PathBuf>,
     pub state: Option<PathBuf>,
+    pub serve: Option<String>,
     pub check_state: bool,
     pub deliver: bool,
     /// In bytes.
@@ -107,6 +110,7 @@ impl Args {
             output_format: format("output-format"),
             rejects: matches.get_one::<OsString>("rejects").map(PathBuf::from),
             state: matches.get_one::<OsString>("state").map(PathBuf::from),
+            serve: matches.get_one::<String>("serve").cloned(),
             check_state: matches.get_flag("check-state"),
             deliver: matches.get_flag("deliver"),
             backlog_limit: matches
@@ -146,21 +150,30 @@ pub(super) fn split_route<'a>(
     let Some((name, path)) = value.to_str().and_then(|value| value.split_once('=')) else {
         return Ok((None, value.into()));
     };
-    let in_any_case = || names.iter().find(|known| known.to_lowercase() == name.to_lowercase());
-    match names.iter().find(|known| **known == name).or_else(in_any_case) {
+    match find_name(name, names) {
         Some(_) if path.is_empty() => Err(format!("`--{noun} {name}=` needs a path after `=`")),
-        Some(known) => Ok((Some(known), path.into())),
+        Some(known) => Ok((Some(names[known]), path.into())),
         None if name.contains(std::path::is_separator) || Path::new(value).exists() => {
             Ok((None, value.into()))
         }
-        None => Err(match nearest_name(name, names.iter().copied()) {
-            Some(near) => format!("there is no {noun} `{name}`; did you mean `{near}`?"),
-            None if names.is_empty() => {
-                format!("there is no {noun} `{name}`; these rules have none")
-            }
-            None => format!("there is no {noun} `{name}`; the {noun}s are {}", list(names)),
-        }),
+        None => Err(unknown(noun, name, names)),
     }
+}
+
+/// The place of a name in any letter case. An exact match wins, and then the last.
+pub(super) fn find_name(name: &str, names: &[&str]) -> Option<usize> {
+    let in_any_case = || names.iter().rposition(|own| own.to_lowercase() == name.to_lowercase());
+    names.iter().rposition(|own| *own == name).or_else(in_any_case)
+}
+
+/// Says that none of `names` is this one.
+pub(super) fn unknown(noun: &str, name: &str, names: &[&str]) -> String {
+    let advice = match nearest_name(name, names.iter().copied()) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None if names.is_empty() => "these rules have none".to_owned(),
+        None => format!("the {noun}s are {}", list(names)),
+    };
+    format!("there is no {noun} `{name}`; {advice}")
 }
 
 /// Names in backticks, each once.

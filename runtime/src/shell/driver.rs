@@ -9,6 +9,7 @@ use super::links::is_health;
 use super::live;
 use super::output::{Outputs, Remark};
 use super::report::{Reject, Report, count};
+use super::serve::Server;
 use super::service::Service;
 use super::sink::Sink;
 use super::sources::{Reader, Source, is_live};
@@ -38,6 +39,8 @@ pub(super) struct Driver<'a> {
     pub service: Option<Service>,
     /// Whether a table is half read, so that the state must not be saved.
     pub is_loading: bool,
+    /// There is one with `--serve`.
+    pub server: Option<Server>,
 }
 
 impl Driver<'_> {
@@ -92,6 +95,7 @@ impl Driver<'_> {
         self.collect(None)?;
         let mut live =
             Live::new(if connected.is_empty() { QUEUED_BLOCKS } else { QUEUED_MESSAGES });
+        self.server.iter().for_each(|server| server.wake_through(&live.sender));
         let (mut files, mut pipes) = (Vec::new(), Vec::new());
         for (index, (input, sources)) in manifest.inputs.iter().zip(sources).enumerate() {
             if connected.contains(&index) {
@@ -114,11 +118,19 @@ impl Driver<'_> {
         let has_streams = (0..manifest.inputs.len()).any(|index| is_stream(&index));
         let lasting =
             connected.iter().copied().filter(|index| is_stream(index) || !has_streams).collect();
+        // The end of a pipe can be a failure upstream, which a run that went on would hide.
+        let keeps_serving = self.server.is_some() && pipes.is_empty();
         self.replay(files)?;
         self.follow(pipes, lasting, &mut live)?;
         self.begin();
         self.pipeline.finish(&self.cx, &mut self.out);
-        self.collect(None)
+        self.collect(None)?;
+        if keeps_serving {
+            loop {
+                self.turn(&mut live)?;
+            }
+        }
+        Ok(())
     }
 
     /// Reads a table's input to its end.
@@ -201,7 +213,9 @@ impl Driver<'_> {
     }
 
     pub(super) fn check_signal(&self) -> Result<(), Stop> {
-        if self.service.as_ref().is_some_and(Service::must_stop) {
+        if self.service.as_ref().is_some_and(Service::must_stop)
+            || self.server.as_ref().is_some_and(Server::must_stop)
+        {
             Err(Stop::Signalled)
         } else {
             Ok(())
@@ -242,6 +256,10 @@ impl Driver<'_> {
         let paused =
             self.pipeline.read(feed.index, &feed.batch, from, until, &self.cx, &mut self.out);
         self.cx.set_record(None);
+        if let Some(server) = &mut self.server {
+            let end = paused.map_or(feed.batch.records.len(), |paused| paused.record);
+            server.count_events(feed.index, end - from);
+        }
         let collected = self.collect(Some(feed));
         feed.report_malformed(paused.map_or(usize::MAX, |paused| paused.record), self.report);
         collected.map(|()| paused)
@@ -288,6 +306,7 @@ impl Driver<'_> {
                 service.checkpoint_if_due(self.pipeline, &self.out, self.report);
             }
         }
+        self.answer_readers();
         self.check_writes()
     }
 

@@ -63,13 +63,16 @@ impl Driver<'_> {
         } else {
             let wait = || live.receiver.recv_timeout(TICK).ok();
             let delivery = live.next.take().or_else(|| self.stopwatch.waiting(wait));
-            live.next = live.receiver.try_recv().ok();
+            // This turn serves whoever has sent these, and they must not put off a commit.
+            live.next =
+                live.receiver.try_iter().find(|next| !matches!(next.content, Content::Wake));
             delivery
         };
         self.begin();
         if let Some(delivery) = delivery {
             self.take(delivery, live)?;
         }
+        self.take_writes()?;
         if let Some(service) = &mut self.service
             && let Some((input, lines)) = service.pulse(self.report)
         {
@@ -86,11 +89,13 @@ impl Driver<'_> {
             }
         }
         self.collect(None)?;
+        self.answer_readers();
         self.check_signal()
     }
 
     fn take(&mut self, Delivery { input, content }: Delivery, live: &mut Live) -> Result<(), Stop> {
         match content {
+            Content::Wake => Ok(()),
             Content::Messages(arrival) => {
                 let taken = self.take_messages(input, arrival.messages.lines(), live);
                 if let Some(service) = &mut self.service {

@@ -66,6 +66,7 @@ impl Links {
         let has_connector = manifest.inputs.iter().any(|input| input.connector.is_some())
             || manifest.outputs.iter().any(|output| output.sink.is_some());
         let keeps_state = !(sources.is_empty() && sinks.is_empty())
+            || args.serve.is_some() && !is_replay
             || args.state.is_some() && !(is_replay && has_connector);
         let state = keeps_state.then(|| state_folder(manifest, args, environment));
         Self { sources, sinks, state }

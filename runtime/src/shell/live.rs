@@ -19,6 +19,8 @@ pub(super) enum Content {
     /// Empty at the end of each source.
     Bytes(io::Result<Vec<u8>>),
     Messages(Arrival),
+    /// A request waits, so the pipeline must not wait for input.
+    Wake,
 }
 
 /// Starts a thread for a feed. It ends with its sources, or once the receiver is gone.

@@ -1,6 +1,6 @@
 //! Everything on standard error, and the file of rejects.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::io::Write;
 use std::time::Duration;
 
@@ -11,6 +11,7 @@ use crate::value::{Datum, Text};
 const BURST: u32 = 10;
 const MESSAGE_CHARS: usize = 300;
 const EVENT_CHARS: usize = 160;
+const RECENT_REJECTS: usize = 20;
 const ERASE_LINE: &str = "\x1b[K";
 
 /// Where a rejected event came from.
@@ -57,6 +58,8 @@ pub(super) struct Report {
     /// When the latest reject came, and its reason.
     pub latest_reject: Option<(Duration, &'static str)>,
     pub counts: BTreeMap<&'static str, u64>,
+    /// If they are served, the latest rejects as JSON, each with when it came. The newest is first.
+    pub recent: Option<VecDeque<(Duration, Vec<u8>)>>,
     rejects: Limiter,
     notices: Limiter,
     shows_progress: bool,
@@ -67,6 +70,7 @@ impl Report {
         let (rejects_file, now, counts, rejects, notices, shows_progress) = Default::default();
         Self {
             latest_reject: None,
+            recent: None,
             stderr,
             rejects_file,
             now,
@@ -120,6 +124,14 @@ impl Report {
             write_reject(reject, &mut sink.buffer);
             sink.flush_if_full();
         }
+        if let Some(recent) = &mut self.recent {
+            let (message, event) =
+                (excerpt(reject.message, MESSAGE_CHARS), reject.event.map(event_excerpt));
+            let (event, mut line) = (event.as_ref().map(String::as_bytes), Vec::new());
+            write_reject(&Reject { message: &message, event, ..*reject }, &mut line);
+            recent.truncate(RECENT_REJECTS - 1);
+            recent.push_front((self.now, line));
+        }
         if !self.rejects.allows(self.now) {
             return;
         }
@@ -128,8 +140,7 @@ impl Report {
         let message = excerpt(reject.message, MESSAGE_CHARS);
         self.write(&format!("{}{}: {message}\n", place.unwrap_or_default(), reject.reason));
         if let Some(event) = reject.event.filter(|event| !event.is_empty()) {
-            let start = String::from_utf8_lossy(&event[..event.len().min(4 * EVENT_CHARS + 4)]);
-            self.write(&format!("    {}\n", excerpt(&start, EVENT_CHARS)));
+            self.write(&format!("    {}\n", event_excerpt(event)));
         }
     }
 
@@ -204,6 +215,10 @@ pub(super) fn printable(text: &str) -> String {
         }
     }
     out
+}
+
+fn event_excerpt(event: &[u8]) -> String {
+    excerpt(&String::from_utf8_lossy(&event[..event.len().min(4 * EVENT_CHARS + 4)]), EVENT_CHARS)
 }
 
 fn excerpt(text: &str, most_chars: usize) -> String {

@@ -7,8 +7,9 @@ use super::driver::Driver;
 use super::durable::{Folder, RotatingFile};
 use super::host::{Environment, Host};
 use super::links::{Links, is_health, state_folder};
-use super::output::{Outputs, Post};
+use super::output::{Mirrors, Outputs, Post};
 use super::report::Report;
+use super::serve::Server;
 use super::service::{Service, check_state};
 use super::sink::Sink;
 use super::stopwatch::Stopwatch;
@@ -42,9 +43,12 @@ pub(super) fn drive(
     let links = Links::new(manifest, args, &files, is_replay, is_redirected, &host.environment);
     let sources = source_settings(manifest, &links, &host.environment).map_err(Stop::Refused)?;
     let sinks = sink_settings(manifest, &links, &host.environment).map_err(Stop::Refused)?;
+    let serve = |address| Server::start(address, manifest, &links, &host.environment, report);
+    let server = args.serve.as_deref().map(serve).transpose()?;
 
+    let mut mirrors = Mirrors::new(manifest);
     let open = |path: &std::path::PathBuf| {
-        Service::open(Folder::at(path.clone()), pipeline, args.backlog_limit, report)
+        Service::open(Folder::at(path.clone()), pipeline, &mut mirrors, args.backlog_limit, report)
     };
     let (mut service, post) =
         links.state.as_ref().map(open).transpose().map_err(Stop::Failed)?.unzip();
@@ -55,15 +59,15 @@ pub(super) fn drive(
     let mut writers = create_files(&targets, args, &links, report).map_err(Stop::Refused)?;
     writers.insert(0, standard_output(host.stdout));
     let is_unused = |target: &Target| target.outputs.is_empty() && target.tables.is_empty();
-    if let Some(view) =
-        manifest.outputs.last().filter(|_| sinks.is_empty() && targets.iter().all(is_unused))
-    {
+    let is_unseen = sinks.is_empty() && server.is_none() && targets.iter().all(is_unused);
+    if let Some(view) = manifest.outputs.last().filter(|_| is_unseen) {
         report.warn(&format!(
             "nothing will be written, because these rules have only views; name one with `--output {}=-`",
             view.name
         ));
     }
-    let out = Outputs::new(manifest, &targets, writers, zone.clone(), post);
+    let mut out = Outputs::new(manifest, &targets, writers, zone.clone(), post, mirrors);
+    out.is_watched |= server.is_some();
     if let Some(service) = &mut service {
         service.attach(manifest, sources, sinks, out.line_files(), report).map_err(Stop::Failed)?;
     }
@@ -77,6 +81,7 @@ pub(super) fn drive(
         is_terminal: host.is_terminal,
         service,
         is_loading: false,
+        server,
     };
     driver.run(manifest, files, &links.sources)
 }

@@ -42,7 +42,17 @@ pub const fn output(name: &'static str, kind: OutputKind, columns: &'static [Col
 }
 
 pub const fn manifest(inputs: &'static [Input], outputs: &'static [Output]) -> Manifest {
-    Manifest { name: "rules.sql", version: "", zone: None, date_order: None, inputs, outputs }
+    Manifest {
+        name: "rules.sql",
+        version: "",
+        zone: None,
+        date_order: None,
+        inputs,
+        outputs,
+        tables: &[],
+        views: &[],
+        plan: &[],
+    }
 }
 
 /// Copies each event to every output, taking the columns `at`, `value` and `*` from it.

@@ -75,7 +75,7 @@ impl Sheet {
     }
 
     /// Appends the header, the first time that it is called.
-    fn write_header<'a>(&mut self, names: impl Iterator<Item = Text<'a>>, out: &mut Vec<u8>) {
+    pub fn write_header<'a>(&mut self, names: impl Iterator<Item = Text<'a>>, out: &mut Vec<u8>) {
         if self.positions.is_some() {
             return;
         }

@@ -1,12 +1,18 @@
 //! Writes result rows to their targets, as JSON, CSV or a table.
 
 mod csv;
+mod document;
+mod index;
 mod json;
+mod mirror;
 mod post;
 mod raised;
 mod table;
 
+pub(super) use document::{csv_document, json_document};
+pub(super) use index::write_key_part;
 use jiff::tz::TimeZone;
+pub(super) use mirror::{Mirrors, write_cells};
 pub(super) use post::Post;
 pub(super) use raised::{Notices, as_cleared};
 
@@ -17,7 +23,7 @@ use super::targets::Target;
 use crate::Context;
 use crate::pipeline::{Change, Column, ColumnStyle, Manifest, Now, Output, Results};
 use crate::stream::Transition;
-use crate::value::{Datum, Text};
+use crate::value::{Datum, Micros, Text};
 
 pub(super) const STANDARD_OUTPUT: &str = "standard output";
 const ID_KEY: &str = "$id";
@@ -38,6 +44,11 @@ pub struct Outputs {
     remarks: Vec<Remark>,
     /// In a run that keeps state, it takes the rows for sinks and for JSON Lines.
     pub(super) post: Post,
+    pub(super) mirrors: Mirrors,
+    /// Whether the run keeps state or serves, so that `post`, `mirrors` and `written` see every row.
+    pub(super) is_watched: bool,
+    /// How many rows each output has had.
+    pub(super) written: Vec<u64>,
     /// Whether rows are dropped, because they were written before.
     pub(super) is_muted: bool,
 }
@@ -75,6 +86,7 @@ impl Outputs {
         sinks: Vec<Sink>,
         zone: TimeZone,
         mut post: Post,
+        mirrors: Mirrors,
     ) -> Self {
         let declared = manifest.outputs;
         let mut routes: Vec<_> = declared.iter().map(|_| Vec::new()).collect();
@@ -112,8 +124,18 @@ impl Outputs {
             destinations,
             cx: Context::new(zone),
             remarks: Vec::new(),
+            is_watched: post.is_open(),
+            written: vec![0; declared.len()],
             post,
+            mirrors,
             is_muted: false,
+        }
+    }
+
+    /// Ages the rows of a view over a join, which forgets old rows without taking their results back.
+    pub fn expire(&mut self, output: usize, now: Micros, retention: Micros) {
+        if let Some(mirror) = self.mirrors.get_mut(output) {
+            mirror.expire(now, retention);
         }
     }
 
@@ -173,15 +195,19 @@ impl Results for Outputs {
     #[inline]
     fn wants(&self, output: usize) -> bool {
         // Saved state must not depend on the flags of the run that saved it.
-        !self.routes[output].is_empty() || self.tables[output].is_some() || self.post.is_open()
+        !self.routes[output].is_empty() || self.tables[output].is_some() || self.is_watched
     }
 
     fn write(&mut self, output: usize, change: Change, row: &[Datum<'_>]) {
         let (declared, cx) = (&self.declared[output], &self.cx);
+        if self.is_watched {
+            self.mirrors.write(output, change, row);
+        }
         if self.is_muted {
             return;
         }
-        if self.post.is_open() && !yields_nothing(declared.columns, row, cx) {
+        if self.is_watched && !yields_nothing(declared.columns, row, cx) {
+            self.written[output] += 1;
             self.post.write(output, declared, change, row, cx);
         }
         if let Some(table) = &mut self.tables[output] {
@@ -221,7 +247,7 @@ impl Results for Outputs {
     }
 
     fn announce(&mut self, output: usize, alert: u64, transition: &Transition<'_>) {
-        if self.post.is_open() && !self.is_muted {
+        if self.is_watched && !self.is_muted {
             self.post.raised.announce(output, alert, transition);
         }
     }

@@ -88,6 +88,11 @@ impl Raised {
         })
     }
 
+    /// Drops those changes, in a run that has no log.
+    pub fn forget_changes(&mut self) {
+        self.changed.clear();
+    }
+
     pub fn apply(&mut self, mut change: &[u8]) {
         match Encode::decode(&mut change) {
             (episode, Some(notice)) => self.notices.insert(episode, notice),

@@ -129,7 +129,9 @@ impl Service {
         self.store(report, |service| {
             service.sync()?;
             service.books.next_log = service.log.turn()?;
-            let mut snapshot = Snapshot::of(&pipeline.parts());
+            let parts = pipeline.parts();
+            let mut snapshot = Snapshot::of(&parts);
+            out.mirrors.save(&parts, &mut snapshot);
             let outboxes = service
                 .outlets
                 .iter()

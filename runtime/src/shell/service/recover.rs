@@ -3,9 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
-
 use super::outlet::Taker;
 use super::{BOOKS, Books, Intake, Outlet, Service, health};
 use crate::connect::{self, Settings};
@@ -15,8 +12,9 @@ use crate::shell::Stop;
 use crate::shell::driver::Driver;
 use crate::shell::durable::{Checkpointer, Folder, Log, Numbered, Outbox, Record};
 use crate::shell::feed::Feed;
-use crate::shell::output::{Notices, Outputs, Post, STANDARD_OUTPUT, as_cleared};
+use crate::shell::output::{Mirrors, Notices, Outputs, Post, STANDARD_OUTPUT, as_cleared};
 use crate::shell::report::{Report, count};
+use crate::shell::signals::catch_signals;
 use crate::value::Micros;
 
 /// The shell's part of a checkpoint: its books, the number of the last letter, the raised alerts,
@@ -52,6 +50,7 @@ impl Service {
     pub fn open(
         folder: Folder,
         pipeline: &mut dyn Pipeline<Outputs>,
+        mirrors: &mut Mirrors,
         backlog_limit: usize,
         report: &mut Report,
     ) -> Result<(Self, Post), String> {
@@ -97,6 +96,7 @@ impl Service {
             ));
         }
         snapshot.restore(&mut parts);
+        mirrors.restore(&parts, &snapshot);
         service.set_aside(leftovers(snapshot, &parts), report)?;
         Ok((service, post))
     }
@@ -193,13 +193,7 @@ impl Service {
             }
             waiting != Some(0)
         });
-        for signal in [SIGTERM, SIGINT] {
-            // A second signal does not wait.
-            flag::register_conditional_default(signal, self.must_stop.clone())
-                .and_then(|_| flag::register(signal, self.must_stop.clone()))
-                .map_err(|error| error.to_string())?;
-        }
-        Ok(())
+        catch_signals(&self.must_stop)
     }
 
     /// Brings the alerts in line with what their readers were told, and clears those that are gone.

@@ -28,6 +28,9 @@ static MANIFEST: Manifest = Manifest {
         included: &[],
     }],
     outputs: &[],
+    tables: &[],
+    views: &[],
+    plan: &[],
 };
 
 /// What the events of a sample hold.

@@ -1,0 +1,179 @@
+//! Which path gets which answer. This runs on the thread of a request.
+
+use std::sync::Arc;
+
+use percent_encoding::percent_decode_str;
+use tiny_http::{Method, Response, ResponseBox};
+
+use super::desk::{Answer, Desk, Question};
+use super::query::Query;
+use super::writes;
+use crate::connect::listener::{self, Request, Route, header, with_header};
+use crate::decode::MAX_EVENT_BYTES;
+use crate::pipeline::{Column, ColumnStyle, Manifest, Table, View};
+use crate::shell::args::{find_name, unknown};
+
+const TEXT: &str = "text/plain; charset=utf-8";
+const JSON: &str = "application/json";
+const CSV: &str = "text/csv; charset=utf-8";
+
+/// The page's files: path, type and content.
+const FILES: [(&str, &str, &str); 3] = [
+    ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
+    ("/page.css", "text/css", include_str!("page/page.css")),
+    ("/page.js", "text/javascript", include_str!("page/page.js")),
+];
+
+/// No other origin can embed an answer, and nothing in one can run but the page's own script.
+const HEADERS: [(&str, &str); 4] = [
+    (
+        "Content-Security-Policy",
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \
+         base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
+    ),
+    ("Cross-Origin-Resource-Policy", "same-origin"),
+    ("X-Content-Type-Options", "nosniff"),
+    ("Cache-Control", "no-store"),
+];
+
+/// Alerts have different columns, so each raised one is a single object.
+const ALERT_COLUMNS: &[Column] = &[Column { name: "*", style: ColumnStyle::Spread }];
+
+/// The files of the page.
+pub(super) struct Page;
+
+/// Everything that tells of the rules or their data.
+pub(super) struct Data {
+    pub manifest: Manifest,
+    pub desk: Arc<Desk>,
+    pub can_store: bool,
+}
+
+impl Route for Page {
+    fn takes(&self, path: &str) -> bool {
+        FILES.iter().any(|(own, ..)| *own == path)
+    }
+
+    fn answer(&self, request: &mut Request) -> ResponseBox {
+        match FILES.iter().find(|(own, ..)| *own == split_url(request).0) {
+            Some((_, kind, content)) if is_read(request) => {
+                respond(Answer::ok(content.as_bytes().to_vec()), kind)
+            }
+            _ => not_allowed("GET, HEAD"),
+        }
+    }
+}
+
+impl Route for Data {
+    fn takes(&self, path: &str) -> bool {
+        matches!(path, "/alerts" | "/health" | "/metrics" | "/plan" | "/status")
+            || matches!(path.split('/').nth(1), Some("views" | "tables"))
+    }
+
+    fn answer(&self, request: &mut Request) -> ResponseBox {
+        let answer = if is_read(request) {
+            self.read(request)
+        } else if split_url(request).0.starts_with("/tables") {
+            self.write(request)
+        } else {
+            Ok(not_allowed("GET, HEAD"))
+        };
+        answer.unwrap_or_else(|refusal| respond(refusal, TEXT))
+    }
+}
+
+impl Data {
+    fn read(&self, request: &Request) -> Result<ResponseBox, Answer> {
+        let (path, query) = split_url(request);
+        let wants_csv = header(request, "Accept").is_some_and(|types| types.contains("text/csv"));
+        let parse = |columns| {
+            Query::parse(query, columns, wants_csv).map_err(|why| Answer::text(400, &why))
+        };
+        let (question, query) = match path {
+            "/plan" => return Ok(respond(Answer::text(200, &self.manifest.plan.join("\n")), TEXT)),
+            "/metrics" => {
+                let kind = "text/plain; version=0.0.4; charset=utf-8";
+                return Ok(respond(self.desk.ask(Question::Metrics)?, kind));
+            }
+            "/health" => return Ok(respond(self.desk.ask(Question::Health)?, JSON)),
+            "/status" => return Ok(respond(self.desk.ask(Question::Status)?, JSON)),
+            "/alerts" => {
+                let query = parse(ALERT_COLUMNS)?;
+                (Question::Alerts { most: query.rows_needed() }, query)
+            }
+            _ if path.starts_with("/tables") => {
+                let Table { input, columns, .. } = *self.table(path)?;
+                let query = parse(columns)?;
+                (Question::Table { input, most: query.rows_needed() }, query)
+            }
+            _ => {
+                let View { output, rows } = *self.view(path)?;
+                let query = parse(self.manifest.outputs[output].columns)?;
+                let all = Question::View { output, most: query.rows_needed() };
+                let keyed = |(column, keys)| Question::Keys { output, column, keys };
+                (query.lookup(rows).map_or(all, keyed), query)
+            }
+        };
+        let document = query.answer(&self.desk.ask(question)?.body);
+        Ok(respond(Answer::ok(document), if query.is_csv { CSV } else { JSON }))
+    }
+
+    fn write(&self, request: &mut Request) -> Result<ResponseBox, Answer> {
+        let (path, query) = split_url(request);
+        let table = self.table(path)?;
+        let input = &self.manifest.inputs[table.input];
+        let write = match request.method() {
+            _ if !self.can_store => {
+                return Err(Answer::text(409, "a replay keeps no state, so its tables are fixed"));
+            }
+            Method::Delete => writes::deletion(table, input, query)?,
+            Method::Post | Method::Put if !query.is_empty() => {
+                return Err(Answer::text(400, "a row goes in the body, with its key"));
+            }
+            Method::Post | Method::Put => match listener::body(request, MAX_EVENT_BYTES) {
+                Ok(body) => writes::rows(table, input, &body)?,
+                Err(refusal) => return Ok(refusal),
+            },
+            _ => return Ok(not_allowed("GET, HEAD, POST, PUT, DELETE")),
+        };
+        Ok(respond(self.desk.write(write)?, TEXT))
+    }
+
+    fn view(&self, path: &str) -> Result<&View, Answer> {
+        let Manifest { views, outputs, .. } = self.manifest;
+        let names: Vec<_> = views.iter().map(|view| outputs[view.output].name).collect();
+        Ok(&views[named_in(path, "materialized view", &names)?])
+    }
+
+    fn table(&self, path: &str) -> Result<&Table, Answer> {
+        let Manifest { tables, inputs, .. } = self.manifest;
+        let names: Vec<_> = tables.iter().map(|table| inputs[table.input].name).collect();
+        Ok(&tables[named_in(path, "table", &names)?])
+    }
+}
+
+/// The place among `names` of the one in `/KIND/NAME`.
+fn named_in(path: &str, noun: &str, names: &[&str]) -> Result<usize, Answer> {
+    let name = path[1..].split_once('/').map_or("", |(_, name)| name);
+    let name = percent_decode_str(name).decode_utf8_lossy();
+    find_name(&name, names).ok_or_else(|| Answer::text(404, &unknown(noun, &name, names)))
+}
+
+fn split_url(request: &Request) -> (&str, &str) {
+    request.url().split_once('?').unwrap_or((request.url(), ""))
+}
+
+fn is_read(request: &Request) -> bool {
+    matches!(request.method(), Method::Get | Method::Head)
+}
+
+fn not_allowed(methods: &'static str) -> ResponseBox {
+    let refusal = Answer::text(405, &format!("this path takes {methods}"));
+    with_header(respond(refusal, TEXT), "Allow", methods)
+}
+
+fn respond(Answer { status, body }: Answer, kind: &'static str) -> ResponseBox {
+    let response = Response::from_data(body).with_status_code(status).boxed();
+    let response = with_header(response, "Content-Type", kind);
+    HEADERS.iter().fold(response, |response, (name, value)| with_header(response, name, value))
+}
