@@ -70,6 +70,8 @@ pub struct Values {
     pub collect_skips_nulls: Option<bool>,
     /// Whether each number's own size gives its unit as an instant.
     pub epoch_by_magnitude: bool,
+    /// Whether a value of an unfit type is converted when it comes, as a field without a schema is.
+    pub is_loosely_typed: bool,
     /// The functions that take null for empty text.
     pub null_is_empty_in: &'static [&'static str],
     /// Whether `greatest` and `least` are null if any argument is.
@@ -180,6 +182,7 @@ pub const DEFAULT: Dialect = Dialect {
         var_is_sample: None,
         collect_skips_nulls: None,
         epoch_by_magnitude: false,
+        is_loosely_typed: false,
         null_is_empty_in: &[],
         extremes_are_strict: false,
         statistics_start_at_zero: false,
@@ -234,6 +237,7 @@ const EKUIPER: Dialect = Dialect {
     values: Values {
         nulls: NullLogic::False,
         decimals_are_floats: true,
+        is_loosely_typed: true,
         average_truncates: true,
         arrays_from_zero: true,
         stddev_is_sample: Some(false),
@@ -273,6 +277,7 @@ const STREAMSQL: Dialect = Dialect {
     values: Values {
         nulls: NullLogic::ValueInWhere,
         decimals_are_floats: true,
+        is_loosely_typed: true,
         divides_exactly: true,
         arrays_from_zero: true,
         stddev_is_sample: Some(true),
@@ -318,6 +323,7 @@ const AZURE: Dialect = Dialect {
     names: Names { aliases: Aliases::Nowhere, ..DEFAULT.names },
     values: Values {
         decimals_are_floats: true,
+        is_loosely_typed: true,
         arrays_from_zero: true,
         var_is_sample: Some(true),
         ..DEFAULT.values

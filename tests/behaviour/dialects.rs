@@ -52,3 +52,14 @@ case! { risingwave_rejects_a_late_row_at_the_entrance:
      CREATE SOURCE s (t TIMESTAMPTZ, WATERMARK FOR t AS t - INTERVAL '1 second'); SELECT t FROM s"
     push_json [{"t": 10}, {"t": 5}] => ["@10", "!late"];
 }
+
+case! { streamsql_takes_null_for_empty_text_and_joins_with_plus:
+    "SET dialect = 'streamsql'; SELECT length(upper(a)) AS n, b + '!' AS t, greatest(a, 1) AS g FROM stream"
+    push_json {"b": "on"} => ["0, on!, null"];
+}
+
+case! { ekuiper_converts_a_declared_value_as_it_would_a_field:
+    r#"SET dialect = 'ekuiper'; CREATE STREAM s (at BIGINT, flags FLOAT);
+       SELECT hour(at), bitnot(flags), CASE WHEN flags > 1 THEN flags ELSE "none" END, cast(true, "float") FROM s"#
+    push_json {"at": 1700000000000, "flags": 1} => ["22, -2, none, 1.0"];
+}

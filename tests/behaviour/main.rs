@@ -12,4 +12,5 @@ mod frames;
 mod joins;
 mod queries;
 mod rejects;
+mod subqueries;
 mod windows;

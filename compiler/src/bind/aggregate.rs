@@ -214,21 +214,6 @@ impl<'a> Binder<'a> {
                 call.template.order = vec![SortKey { descending: call.name == "max", ..key }];
                 pick(self, call, Fold::FirstBy, vec![value])
             }
-            "nth_value" => {
-                let Some(&Literal::Int(place @ 1..)) = arguments[0].as_literal() else {
-                    return Err(Diagnostic::error(
-                        arguments[0].span,
-                        "expected a constant from 1 up",
-                    ));
-                };
-                if !call.template.order.is_empty() {
-                    return Err(Diagnostic::unsupported(
-                        call.span,
-                        "`nth_value` with an `ORDER BY` of its own",
-                    ));
-                }
-                pick(self, call, Fold::Nth, vec![Expr::bigint(place), value])
-            }
             "min" | "max" => {
                 let fold = if call.name == "min" { Fold::Min } else { Fold::Max };
                 pick(self, call, fold, vec![self.numeric_if_json(value)?])

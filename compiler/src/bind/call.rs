@@ -152,7 +152,12 @@ impl<'a> Binder<'a> {
                     .or_else(Expr::text(""));
             }
         }
-        self.function(&name, arguments, call.span)
+        self.function(&name, arguments.clone(), call.span).or_else(|error| {
+            let loose = self
+                .loosened(arguments)
+                .and_then(|loose| self.function(&name, loose, call.span).ok());
+            loose.ok_or(error)
+        })
     }
 
     fn built_in(&mut self, block: &mut Block<'a>, name: &str, call: &'a ast::Call) -> Result<Expr> {
@@ -213,7 +218,7 @@ impl<'a> Binder<'a> {
                 .only_if(is_known))
             }
             _ => {
-                let values = self.unify(arguments, &what, call.span)?;
+                let values = self.unify_results(arguments, &what, call.span)?;
                 let alike = values[0].alike(ExprKind::Null);
                 Ok(Expr { kind: ExprKind::Coalesce(values), ..alike })
             }

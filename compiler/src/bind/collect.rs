@@ -5,7 +5,7 @@ use super::aggregate::Lowering;
 use super::shape::{JSONB, shape_of};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::functions::Coercion;
-use crate::plan::{Expr, Fold, Literal, SortKey};
+use crate::plan::{Expr, ExprKind, Fold, Literal, SortKey};
 use crate::types::Type;
 
 impl Binder<'_> {
@@ -30,7 +30,7 @@ impl Binder<'_> {
         value: Expr,
         mut others: Vec<Expr>,
     ) -> Result<Expr> {
-        let (span, shape) = (call.span, shape_of(&value));
+        let (span, shape, like) = (call.span, shape_of(&value), value.alike(ExprKind::Null));
         let (function, arguments) = match call.name {
             "collect" => return self.collect(call, value),
             "array_agg" => return Ok(self.collect(call, value)?.shaped(Some(shape.array()))),
@@ -65,7 +65,14 @@ impl Binder<'_> {
             "mode" => {
                 let values = self.collect_sorted(call, value)?;
                 return self
-                    .typed_part(self.function("collected_mode", vec![values], span)?, &shape);
+                    .typed_like(self.function("collected_mode", vec![values], span)?, &like);
+            }
+            "nth_value" => {
+                let Some(&Literal::Int(place @ 1..)) = others[0].as_literal() else {
+                    return Err(Diagnostic::error(others[0].span, "expected a constant from 1 up"));
+                };
+                let arguments = vec![self.collect(call, value)?, Expr::bigint(place - 1)];
+                return self.typed_like(self.function("json_element", arguments, span)?, &like);
             }
             "percentile" => (
                 "collected_at_fraction",
@@ -84,6 +91,14 @@ impl Binder<'_> {
             }
         };
         self.function(function, arguments, span)
+    }
+
+    /// An element of the array, as the type that it had.
+    fn typed_like(&self, element: Expr, like: &Expr) -> Result<Expr> {
+        Ok(Expr {
+            shape: like.shape.clone(),
+            ..self.convert(element, like.ty, Coercion::Implicit)?
+        })
     }
 
     fn unvarying(&self, argument: Expr) -> Result<Expr> {

@@ -53,6 +53,25 @@ impl Binder<'_> {
         values.into_iter().map(|value| self.convert(value, ty, Coercion::Implicit)).collect()
     }
 
+    /// [`Self::unify`] for values of which one is given, which in some dialects need no common type.
+    pub(super) fn unify_results(
+        &self,
+        values: Vec<Expr>,
+        what: &str,
+        span: Span,
+    ) -> Result<Vec<Expr>> {
+        self.unify(values.clone(), what, span).or_else(|error| self.loosened(values).ok_or(error))
+    }
+
+    /// The values without their types, if the dialect checks types only as values come.
+    pub(super) fn loosened(&self, values: Vec<Expr>) -> Option<Vec<Expr>> {
+        let loosen = |value: Expr| match value.as_literal() {
+            Some(Literal::Unit(_)) => Some(value),
+            _ => Some(self.convert(value, Type::Json, Coercion::Implicit).ok()?.shaped(None)),
+        };
+        self.dialect.values.is_loosely_typed.then(|| values.into_iter().map(loosen).collect())?
+    }
+
     /// Converts a value, if a cast that is `allowed` here can.
     pub(super) fn convert(&self, value: Expr, to: Type, allowed: Coercion) -> Result<Expr> {
         let span = value.span;
@@ -135,6 +154,13 @@ impl Binder<'_> {
             && (value.ty.is_number() || value.ty == Type::Json)
         {
             value = self.function("trunc", vec![value], span)?;
+        }
+        if style == CastStyle::Function && to.ty().is_number() {
+            value = match value.ty {
+                Type::Bool => self.convert(value, Type::Int4, Coercion::Explicit)?,
+                Type::Timestamptz => self.function("epoch_ms", vec![value], span)?,
+                _ => value,
+            };
         }
         if to.ty() == Type::Timestamptz && value.ty.is_integer() {
             value = self.convert(value, Type::Int8, Coercion::Implicit)?;

@@ -263,6 +263,9 @@ impl<'a> Binder<'a> {
         if left.ty == Type::Bool && is_bit(&right) {
             return Ok([left, Expr::bool(right.as_literal() == Some(&Literal::Int(1)))]);
         }
+        if right.ty == Type::Bool && is_bit(&left) {
+            return Ok([Expr::bool(left.as_literal() == Some(&Literal::Int(1))), right]);
+        }
         common_type([&left, &right]).map_err(|_| {
             Diagnostic::error(span, format!("{} cannot be compared with {}", left.ty, right.ty))
         })?;
@@ -386,7 +389,8 @@ impl<'a> Binder<'a> {
             self.refuse_quoted_text(written, &results[results.len() - 1], &Expr::null(Type::Text))?;
         }
         results.resize(branches.len() + 1, Expr::null(Type::Text));
-        let mut results = self.unify(results, "the results of this `CASE`", span)?.into_iter();
+        let mut results =
+            self.unify_results(results, "the results of this `CASE`", span)?.into_iter();
         let mut parts: Vec<_> = conditions
             .into_iter()
             .zip(&mut results)

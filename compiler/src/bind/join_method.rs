@@ -228,11 +228,16 @@ impl Binder<'_> {
         request: &Request,
     ) -> Relation {
         // The left rows wait for the right ones, so that they leave in the order they came.
+        // Identical rows would leave together, so each carries its number until the end.
+        let number = self.number_rows(&mut sides.relations[0], Vec::new(), request.span);
         self.pipe(&mut sides.relations[0], Op::Settle { is_final: false }, request.span);
         let method =
             JoinMethod::Revised { range: condition.range(), transient: true, closes: None };
         let mut joined = self.add_join(&sides, method, condition, request);
         self.pipe(&mut joined, Op::Settle { is_final: true }, request.span);
+        if !request.pads[1] {
+            self.filter(&mut joined, number.presence_test());
+        }
         let [left, _] = sides.relations;
         Relation { node: joined.node, key: joined.key, ..left }
     }

@@ -14,6 +14,7 @@ mod convert;
 mod correlate;
 mod declare;
 mod expr;
+mod frame;
 mod from;
 mod group;
 mod group_by;

@@ -7,29 +7,16 @@ use rulec_runtime::view::Edge;
 use super::aggregate::{self, Folds};
 use super::block::Block;
 use super::call::check_arity;
+use super::frame::End;
 use super::relation::{Relation, TimeColumn};
-use super::{Binder, Reader, settings};
+use super::{Binder, Reader};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::functions::Coercion;
-use crate::parse::ast::{self, FrameBound};
+use crate::parse::ast;
 use crate::plan::*;
 use crate::types::Type;
 
 pub const NAMES: &[&str] = &["row_number", "rank", "dense_rank", "lead"];
-
-/// The most rows by which a frame can reach from the current one.
-const MAX_REACH: i64 = 100_000_000;
-
-/// One end of a frame.
-#[derive(Clone, PartialEq)]
-pub enum End {
-    Unbounded,
-    Rows(i32),
-    /// The current row's peers.
-    Peers,
-    /// The current row's sort value with a constant added (`true`) or taken away.
-    Offset(bool, Expr),
-}
 
 /// Aggregates over one frame, waiting for their place in the plan.
 pub struct PendingOver {
@@ -136,6 +123,7 @@ impl<'a> Binder<'a> {
                 .transpose()?,
             ..PendingOver::new(partition, order, call.span)
         };
+        let mut has_hole = false;
         let mut value = match name {
             "row_number" | "rank" | "dense_rank" => {
                 check_arity(call, 0..=0)?;
@@ -152,7 +140,7 @@ impl<'a> Binder<'a> {
             }
             "lag" | "lead" => self.neighbour(block, &mut pending, name, call)?,
             _ => {
-                pending.ends = self.frame(
+                (pending.ends, has_hole) = self.frame(
                     call.over.as_ref().and_then(|over| over.frame.as_ref()),
                     if gap.is_some() { &[] } else { &pending.order },
                 )?;
@@ -167,6 +155,9 @@ impl<'a> Binder<'a> {
         if pending.exprs_mut().any(|expr| is_nested(expr)) {
             return Err(Diagnostic::error(call.span, "window functions cannot be nested")
                 .help("select the inner one in a subquery"));
+        }
+        if has_hole {
+            return self.around_current_row(block, pending, value);
         }
         let same = block.overs.iter_mut().find(|other| {
             (&other.partition, &other.order, other.is_leads)
@@ -246,74 +237,6 @@ impl<'a> Binder<'a> {
             }
         };
         Ok(result)
-    }
-
-    fn row_count(&mut self, expr: &'a ast::Expr) -> Result<i32> {
-        match self.whole_number(expr, "a number of rows")? {
-            count @ 0..=MAX_REACH => Ok(count as i32),
-            _ => Err(Diagnostic::error(
-                expr.span,
-                format!("a number of rows must be from 0 to {MAX_REACH}"),
-            )),
-        }
-    }
-
-    fn frame(&mut self, frame: Option<&'a ast::Frame>, order: &[SortKey]) -> Result<[End; 2]> {
-        let Some(frame) = frame else {
-            let end =
-                if self.dialect.relations.frames_hold_peers { End::Peers } else { End::Rows(0) };
-            return Ok([End::Unbounded, if order.is_empty() { End::Unbounded } else { end }]);
-        };
-        let mut end = |bound: &'a FrameBound| match bound {
-            FrameBound::Unbounded => Ok(End::Unbounded),
-            FrameBound::CurrentRow => Ok(if frame.is_range { End::Peers } else { End::Rows(0) }),
-            FrameBound::Preceding(count) if !frame.is_range => {
-                self.row_count(count).map(|count| End::Rows(-count))
-            }
-            FrameBound::Following(count) if !frame.is_range => self.row_count(count).map(End::Rows),
-            FrameBound::Preceding(offset) | FrameBound::Following(offset) => {
-                let [key] = order else {
-                    return Err(Diagnostic::error(
-                        frame.span,
-                        "a `RANGE` with an offset needs exactly one `ORDER BY` key",
-                    ));
-                };
-                let offset = self.constant(offset);
-                let offset = if offset.ty == Type::Text {
-                    self.convert(offset, Type::Interval, Coercion::Implicit)?
-                } else {
-                    offset
-                };
-                let is_negative = match offset.as_literal() {
-                    Some(Literal::Int(int)) => *int < 0,
-                    Some(Literal::Float(float)) => *float < 0.0,
-                    Some(Literal::Numeric(number)) => number.to_f64() < 0.0,
-                    Some(Literal::Interval(interval)) => {
-                        settings::length(*interval, offset.span)? < 0
-                    }
-                    _ => true,
-                };
-                if is_negative {
-                    return Err(Diagnostic::error(
-                        offset.span,
-                        "a frame's offset must be a constant that is not negative",
-                    ));
-                }
-                self.function("+", vec![key.value.clone(), offset.clone()], frame.span)?;
-                Ok(End::Offset(matches!(bound, FrameBound::Following(_)) != key.descending, offset))
-            }
-        };
-        Ok(match ([end(&frame.start)?, end(&frame.end)?], frame.exclude_current_row) {
-            (ends, false) => ends,
-            ([start, End::Rows(0)], true) => [start, End::Rows(-1)],
-            ([End::Rows(0), end], true) => [End::Rows(1), end],
-            _ => {
-                return Err(Diagnostic::unsupported(
-                    frame.span,
-                    "`EXCLUDE CURRENT ROW` in the middle of a frame",
-                ));
-            }
-        })
     }
 
     /// Adds the operators for a `SELECT`'s window functions.

@@ -5,7 +5,8 @@ use rulec_runtime::value::Micros;
 
 use super::Binder;
 use super::aggregate::Folds;
-use super::over::{End, PendingOver};
+use super::frame::End;
+use super::over::PendingOver;
 use super::relation::Relation;
 use super::window_spec::{Shape, Spec};
 use crate::diagnostic::{Diagnostic, Result};
