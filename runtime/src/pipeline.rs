@@ -143,6 +143,8 @@ pub struct Input {
     pub fields: &'static [Field],
     /// The indexes of those that events need not have, so that their absence is no sign of a typo.
     pub optional_fields: &'static [usize],
+    /// The indexes of those that are declared as text.
+    pub text_fields: &'static [usize],
     /// Whether a rule measures durations on it by arrival time, which a file does not have.
     pub needs_arrival_time: bool,
     /// Where its events come from, unless `--input` says otherwise.

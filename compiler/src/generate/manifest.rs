@@ -9,6 +9,7 @@ use super::value::{index, option, variant};
 use crate::connectors::{Connector, Item};
 use crate::explain::explain;
 use crate::plan::{ColumnId, NodeId, Op, SourceField, Table};
+use crate::types::Type;
 
 impl Generator<'_> {
     pub(super) fn manifest(&self, name: &str, version: &str) -> TokenStream {
@@ -16,6 +17,7 @@ impl Generator<'_> {
         let inputs = self.plan.inputs.iter().enumerate().map(|(number, input)| {
             let fields = if let Op::Source(source) = &self.plan[input.source].op { &source.fields[..] } else { &[] };
             let optional = (0..fields.len()).filter(|&field| !fields[field].expected).map(index);
+            let texts = (0..fields.len()).filter(|&field| self.plan[fields[field].column].ty == Type::Text).map(index);
             let fields = fields.iter().map(|SourceField { path, exact, .. }| quote!(Field { path: &[#(#path),*], exact: #exact }));
             let (name, kind, needs_arrival_time) = (&input.name, variant(self.analysed.input_kind(number)), by_arrival.contains(&number));
             let connector = connector(input.connector.as_ref());
@@ -29,6 +31,7 @@ impl Generator<'_> {
                     kind: pipeline::InputKind::#kind,
                     fields: &[#(#fields),*],
                     optional_fields: &[#(#optional),*],
+                    text_fields: &[#(#texts),*],
                     needs_arrival_time: #needs_arrival_time,
                     connector: #connector,
                     included: &[#(#included),*],

@@ -165,7 +165,9 @@ impl Feed {
             let content = &self.batch.bytes[..self.batch.filled];
             let format = self.sources[self.ended].format.or_else(|| sniff(content, more));
             self.format = format.map(|format| match format {
-                FileFormat::Csv(_) => Decoder::Csv(CsvFormat::new(self.input.fields).into()),
+                FileFormat::Csv(_) => Decoder::Csv(
+                    CsvFormat::new(self.input.fields).with_text(self.input.text_fields).into(),
+                ),
                 FileFormat::Json | FileFormat::JsonLines => {
                     Decoder::Json(JsonFormat::new(self.input.fields).into())
                 }

@@ -27,6 +27,7 @@ pub const fn input(name: &'static str, kind: InputKind) -> Input {
         kind,
         fields: FIELDS,
         optional_fields: &[],
+        text_fields: &[],
         needs_arrival_time: false,
         connector: None,
         included: &[],

@@ -28,6 +28,7 @@ const MAX_REWRITTEN_BYTES: usize = 1 << 30;
 /// The CSV [`Format`]. It finds the separator itself, so it reads TSV too.
 pub struct CsvFormat {
     fields: Vec<Field>,
+    text_fields: &'static [usize],
     sightings: Sightings,
     /// There is one once the header has been found.
     rows: Option<Rows>,
@@ -37,7 +38,12 @@ impl CsvFormat {
     /// A format that looks for `fields`.
     pub fn new(fields: &[Field]) -> Self {
         let sightings = Sightings { seen: vec![false; fields.len()], ..Sightings::default() };
-        Self { fields: fields.to_vec(), sightings, rows: None }
+        Self { fields: fields.to_vec(), text_fields: &[], sightings, rows: None }
+    }
+
+    /// The same, knowing that the fields with these indexes are text however they look.
+    pub fn with_text(self, text_fields: &'static [usize]) -> Self {
+        Self { text_fields, ..self }
     }
 
     /// Removes and returns the warnings about the batches so far.
@@ -61,7 +67,7 @@ impl Format for CsvFormat {
             remarks.units_at(input, header.end);
         }
         batch.lines = count_lines(&input[..start]);
-        let table = Table::new(header, &self.fields)?;
+        let table = Table::new(header, &self.fields, self.text_fields)?;
         self.sightings = table.sightings();
         self.rows.insert(Rows::new(table, remarks)).decode(batch, start, more)
     }

@@ -1,6 +1,6 @@
 //! Turns the rows under a header into slots.
 
-use super::cells::{self, Place};
+use super::cells::{self, DecimalMark, Place};
 use super::columns::{self, Source};
 use super::header::Header;
 use super::split::{Cell, Quoting};
@@ -14,6 +14,8 @@ pub(super) struct Table {
     span: usize,
     pub sources: Vec<Source>,
     json_keys: Vec<Vec<u8>>,
+    /// For each field. One that is declared as text keeps its commas and points.
+    decimal_marks: Vec<DecimalMark>,
 }
 
 /// A row, and the input that it lies in.
@@ -27,7 +29,7 @@ pub(super) struct Cells<'a> {
 }
 
 impl Table {
-    pub fn new(header: Header, fields: &[Field]) -> Result<Self, String> {
+    pub fn new(header: Header, fields: &[Field], text_fields: &[usize]) -> Result<Self, String> {
         let names = &header.names;
         let distinct = columns::distinct_names(names);
         Ok(Self {
@@ -37,6 +39,15 @@ impl Table {
                 .map(|field| columns::source(field, names, &distinct))
                 .collect::<Result<_, _>>()?,
             json_keys: distinct.iter().map(|name| columns::json_key(name)).collect(),
+            decimal_marks: (0..fields.len())
+                .map(|field| {
+                    if text_fields.contains(&field) {
+                        DecimalMark::Point
+                    } else {
+                        header.decimal_mark
+                    }
+                })
+                .collect(),
             header,
         })
     }
@@ -98,10 +109,10 @@ impl Table {
         slots: &mut Vec<Slot>,
         rewritten: &mut Vec<u8>,
     ) -> Result<(), String> {
-        for source in &self.sources {
+        for (source, &mark) in self.sources.iter().zip(&self.decimal_marks) {
             let before = rewritten.len();
             let (kind, place) = match *source {
-                Source::Cell(index) => self.read(row, index, rewritten)?,
+                Source::Cell(index) => Self::read(row, index, mark, rewritten)?,
                 Source::Missing => (Kind::Null, Place::Input(row.start, 0)),
                 Source::WholeRow => {
                     self.write_object(row, rewritten)?;
@@ -119,12 +130,12 @@ impl Table {
 
     #[inline(always)]
     fn read(
-        &self,
         row: Cells,
         index: usize,
+        mark: DecimalMark,
         rewritten: &mut Vec<u8>,
     ) -> Result<(Kind, Place), String> {
-        cells::read(row.cells[index], row.input, self.header.decimal_mark, row.is_utf8, rewritten)
+        cells::read(row.cells[index], row.input, mark, row.is_utf8, rewritten)
             .map_err(|fault| format!("cell {} {fault}", index + 1))
     }
 
@@ -134,7 +145,7 @@ impl Table {
         let columns = self.json_keys.iter().enumerate().take(row.cells.len());
         for (index, key) in columns.skip(usize::from(self.header.labelled)) {
             rewritten.clear();
-            let (kind, place) = self.read(row, index, &mut rewritten)?;
+            let (kind, place) = Self::read(row, index, self.header.decimal_mark, &mut rewritten)?;
             if kind == Kind::Null && index >= self.span {
                 continue;
             }

@@ -296,3 +296,16 @@ fn any_bytes_read_alike_in_any_blocks() {
         read_blocks(&noise, WHOLE, 7, More::Never).ok();
     }
 }
+
+#[test]
+fn text_that_looks_like_a_number_stays_as_it_is_among_decimal_commas() {
+    let bytes = b"device_id;temp\n1,5;20,5\n1.234;21,5\n".to_vec();
+    let (mut batch, cx) =
+        (Batch { filled: bytes.len(), bytes, ..Batch::default() }, Context::default());
+    CsvFormat::new(READINGS).with_text(&[0]).decode(&mut batch, More::Never).unwrap();
+    let row = |index| {
+        let event = batch.event(index);
+        (event.column::<crate::value::Text>(0, "", &cx).unwrap().as_str(), event.column(1, "", &cx))
+    };
+    assert_eq!([row(0), row(1)], [("1,5", Some(20.5)), ("1.234", Some(21.5))]);
+}

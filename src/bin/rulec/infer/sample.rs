@@ -23,6 +23,7 @@ static MANIFEST: Manifest = Manifest {
         kind: InputKind::Stream,
         fields: &[Field { path: &[], exact: false }],
         optional_fields: &[],
+        text_fields: &[],
         needs_arrival_time: false,
         connector: None,
         included: &[],
