@@ -63,3 +63,9 @@ case! { ekuiper_converts_a_declared_value_as_it_would_a_field:
        SELECT hour(at), bitnot(flags), CASE WHEN flags > 1 THEN flags ELSE "none" END, cast(true, "float") FROM s"#
     push_json {"at": 1700000000000, "flags": 1} => ["22, -2, none, 1.0"];
 }
+
+case! { an_ekuiper_scan_table_shows_its_newest_rows:
+    r#"SET dialect = 'ekuiper'; CREATE TABLE t (v BIGINT) WITH (RETAIN_SIZE = "2"); SELECT v FROM s CROSS JOIN t"#
+    push_t_json [{"v": 1}, {"v": 2}, {"v": 3}] => [];
+    push_json {} => ["2", "3"];
+}

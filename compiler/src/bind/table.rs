@@ -2,11 +2,12 @@
 
 use rulec_runtime::pipeline::Change;
 use rulec_runtime::value::Micros;
+use rulec_runtime::view::Limit;
 
 use super::Binder;
 use super::block::{Block, Clause};
 use super::relation::Relation;
-use crate::connectors::{Feed, Item};
+use crate::connectors::{Feed, Item, find_option};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::parse::ast::{self, Comparison, Name, OnConflict};
 use crate::plan::*;
@@ -22,6 +23,8 @@ pub struct TableDefinition {
     pub fills: Vec<Fill>,
     /// The column that has a watermark.
     time: Option<Expr>,
+    /// How many of its newest rows it shows, if not all.
+    retained: Option<u64>,
 }
 
 #[derive(Clone)]
@@ -29,6 +32,22 @@ pub enum Fill {
     Default(Expr),
     /// An expression over the table's other columns.
     Generated(Expr),
+}
+
+/// How many rows an eKuiper scan table has: its `RETAIN_SIZE`, or one if a live source feeds it.
+fn retained_rows(create: &ast::CreateRelation) -> Result<Option<u64>> {
+    let option = |name| find_option(&create.connector.options, name);
+    let is = |name, value: &str| option(name).map(|own| own.value.eq_ignore_ascii_case(value));
+    let is_scanned = create.primary_key.is_empty() && is("kind", "lookup") != Some(true);
+    match option("retain_size") {
+        None => Ok((is_scanned && is("type", "file") == Some(false)).then_some(1)),
+        Some(size) => size.value.parse().ok().filter(|_| is_scanned).map(Some).ok_or_else(|| {
+            Diagnostic::error(
+                size.value_span,
+                "`RETAIN_SIZE` is a number of rows, for a scan table with no key",
+            )
+        }),
+    }
 }
 
 impl<'a> Binder<'a> {
@@ -120,6 +139,7 @@ impl<'a> Binder<'a> {
             relation: Relation { node: table, key: Some(key), ..block.relation },
             fills,
             time: stamp.map(|(_, time, _)| time),
+            retained: retained_rows(create)?,
         })
     }
 
@@ -220,6 +240,14 @@ impl<'a> Binder<'a> {
             };
             relation.times = vec![self.time_column(timing, ty, true)?];
             relation.times[0].equals.push((time.clone(), 0));
+        }
+        if let Some(count) = table.retained {
+            let serial = self.tie(&mut relation, span).into_iter();
+            let order = serial.map(|key| SortKey { descending: true, ..key }).collect();
+            let limit = Limit { offset: 0, count: Some(count), with_ties: false };
+            let top =
+                Top { partition: Vec::new(), order, tie: Vec::new(), limit, transient: false };
+            self.pipe(&mut relation, Op::Top(top), span);
         }
         Ok(relation)
     }
