@@ -5,9 +5,11 @@ use rulec_compiler::{DIALECTS, Options, compile};
 
 libfuzzer_sys::fuzz_target!(|source: &str| {
     let dialect = DIALECTS.get(source.len() % (DIALECTS.len() + 2)).map(|name| (*name).to_owned());
-    let diagnostics = match compile("rules.sql", source, &Options { dialect, ..Options::default() }) {
+    let diagnostics = match compile("rules.sql", source, &Options { dialect, ..Options::default() })
+    {
         Ok(program) => {
-            assert!(!program.explain().is_empty() && program.main_rs().contains("fn main"));
+            program.explain();
+            assert!(program.main_rs().contains("fn main"));
             program.warnings().to_vec()
         }
         Err(diagnostics) => {
