@@ -88,9 +88,17 @@ fn printed(running: &Process, count: usize) -> Instant {
     Instant::now()
 }
 
+/// The processor time of a process's threads.
+fn busy_seconds(running: &Process) -> f64 {
+    let threads = fs::read_dir(format!("/proc/{}/task", running.child.id())).unwrap().flatten();
+    let times = threads.flat_map(|thread| fs::read_to_string(thread.path().join("schedstat")));
+    times.map(|times| times.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e9).sum()
+}
+
 fn kafka() {
     const COUNT: usize = 3_000_000;
     let cluster = loaded_cluster(COUNT, DEVICES);
+    let mut busy = Vec::new();
     let speeds = compare(|| {
         let deployment = deploy("kafka", cluster.address());
         let (rules, mut pinned) = (deployment.command(), Command::new("taskset"));
@@ -99,6 +107,7 @@ fn kafka() {
             Process::start(pinned.env("BROKER", cluster.address()).current_dir(&deployment.folder));
         // The first alert is raised, then cleared, and the last is raised.
         let (start, end) = (printed(&running, 1), printed(&running, 3));
+        busy.push(busy_seconds(&running));
         drop(running);
         let reader = cluster.reader("readings");
         let mut messages = reader.consumer.iter().flatten();
@@ -108,6 +117,7 @@ fn kafka() {
         (COUNT as f64 / (end - start).as_secs_f64(), COUNT as f64 / bare.elapsed().as_secs_f64())
     });
     println!("Kafka, on one core: {speeds}, which is on any core");
+    println!("Kafka, for each second of processor time: {:.0} events", COUNT as f64 / median(busy));
 }
 
 fn recovery() {
@@ -216,18 +226,11 @@ fn idle() {
     const SECONDS: u64 = 30;
     let broker = mosquitto();
     let (_deployment, running) = start_mqtt(&broker);
-    let process = format!("/proc/{}", running.child.id());
-    let busy_nanos = || -> u64 {
-        let threads = fs::read_dir(format!("{process}/task")).unwrap().flatten();
-        let times =
-            threads.map(|thread| fs::read_to_string(thread.path().join("schedstat")).unwrap());
-        times.map(|times| times.split(' ').next().unwrap().parse::<u64>().unwrap()).sum()
-    };
     thread::sleep(Duration::from_secs(2));
-    let before = busy_nanos();
+    let before = busy_seconds(&running);
     thread::sleep(Duration::from_secs(SECONDS));
-    let percent = (busy_nanos() - before) as f64 / SECONDS as f64 / 1e7;
-    let status = fs::read_to_string(format!("{process}/status")).unwrap();
+    let percent = 100.0 * (busy_seconds(&running) - before) / SECONDS as f64;
+    let status = fs::read_to_string(format!("/proc/{}/status", running.child.id())).unwrap();
     let memory = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap().trim();
     println!("Idle with an MQTT source and sink: {memory} resident, {percent:.2}% of a core");
 }
