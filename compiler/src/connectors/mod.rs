@@ -44,6 +44,7 @@ impl Connector {
             }
             "kafka" => &["kafka"],
             "mqtt" => &["mqtt"],
+            "webhook" => &["webhook"],
             "http" => &["http"],
             "postgres" => &["postgres"],
             _ => &[],

@@ -1,6 +1,6 @@
 //! Taking HTTP requests: who may send them, and which route of a shared port gets each.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::io::{self, Read};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener, ToSocketAddrs};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -46,7 +46,7 @@ struct Port {
     routes: Mutex<Vec<Arc<Guarded>>>,
     dispatcher: Mutex<Option<JoinHandle<()>>>,
     /// The requests that wait on each connection that is being answered.
-    waiting: Mutex<BTreeMap<Option<SocketAddr>, VecDeque<Request>>>,
+    waiting: Mutex<HashMap<Option<SocketAddr>, VecDeque<Request>>>,
 }
 
 impl Access {

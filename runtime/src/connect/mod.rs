@@ -25,6 +25,7 @@ mod receipts;
 mod settings;
 #[cfg(any(feature = "http", feature = "mqtt", feature = "postgres"))]
 mod tls;
+#[cfg(feature = "webhook")]
 mod webhook;
 
 use std::time::Duration;
@@ -84,6 +85,7 @@ pub fn source(settings: &Settings) -> Result<Box<dyn Source>, String> {
         "kafka" => Ok(Box::new(kafka::KafkaSource::new(settings)?)),
         #[cfg(feature = "mqtt")]
         "mqtt" => Ok(Box::new(mqtt::MqttSource::new(settings)?)),
+        #[cfg(feature = "webhook")]
         "webhook" => Ok(Box::new(webhook::WebhookSource::new(settings)?)),
         kind => Err(format!("this binary was built without the `{kind}` source")),
     }

@@ -1,18 +1,17 @@
 //! Which of a rule file's statements an earlier run has carried out.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 
-use super::{Encode, Saved};
+use super::{ById, Encode, Saved};
 
 /// The ids of statements and of inserted rows.
 #[derive(Default)]
 pub struct History {
     /// How often the last run's file had each.
-    earlier: BTreeMap<u64, u32>,
+    earlier: ById<u32>,
     /// How often this run's file has had each so far. Only this is saved, so a statement that is
     /// edited and later changed back runs again.
-    current: RefCell<BTreeMap<u64, u32>>,
+    current: RefCell<ById<u32>>,
 }
 
 impl History {

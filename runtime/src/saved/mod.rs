@@ -17,6 +17,9 @@ pub use xxhash_rust::xxh3::xxh3_64 as fingerprint;
 
 use crate::stream::Alert;
 
+/// Values by an id or a fingerprint.
+pub(crate) type ById<T> = hashbrown::HashMap<u64, T, foldhash::fast::RandomState>;
+
 /// An operator whose state can be saved, and restored into one that has the present rule's settings.
 pub trait Saved {
     /// Appends the state.

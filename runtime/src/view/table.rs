@@ -1,12 +1,12 @@
 //! The rows of tables and materialized views.
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use super::{Aging, EmitRow, Sign};
 use crate::Context;
 use crate::pipeline::Change;
-use crate::saved::{Reload, fingerprint, saved};
+use crate::saved::{ById, Reload, fingerprint, saved};
 use crate::state::KeyMap;
 use crate::value::Micros;
 
@@ -25,7 +25,7 @@ pub struct Table {
 }
 
 /// How often there is a row with each fingerprint.
-type Fingerprints = BTreeMap<u64, u32>;
+type Fingerprints = ById<u32>;
 
 /// Takes one off a row's count, if it has any.
 fn take_one(counts: &mut Fingerprints, row: u64) -> bool {

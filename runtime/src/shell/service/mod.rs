@@ -10,7 +10,6 @@ mod intake;
 mod outlet;
 mod recover;
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -24,7 +23,7 @@ use super::durable::{Checkpointer, Folder, Log, Record};
 use crate::Context;
 use crate::connect::{Arrival, Link, Marks};
 use crate::pipeline::Now;
-use crate::saved::encoded;
+use crate::saved::{ById, encoded};
 use crate::value::Micros;
 
 /// A longer step of time is this process being suspended.
@@ -42,8 +41,8 @@ struct Books {
     wall: Micros,
     live: Micros,
     /// By the id of an input's part.
-    stalls: BTreeMap<u64, Micros>,
-    marks: BTreeMap<u64, Marks>,
+    stalls: ById<Micros>,
+    marks: ById<Marks>,
 }
 
 encoded!(Books { identity, next_log, wall, live, stalls, marks });
