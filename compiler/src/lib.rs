@@ -30,6 +30,7 @@ use connectors::Connector;
 use diagnostic::Diagnostic;
 pub use dialect::DIALECTS;
 use dialect::Dialect;
+pub use generate::{Embedding, TypedInput};
 use optimise::Target;
 use plan::Plan;
 
@@ -51,11 +52,10 @@ pub fn compile(name: &str, source: &str, options: &Options) -> Result<Program, V
 
 /// Compiles a rule file to the items that `rule!` expands to, as source text.
 /// `runtime` is the path by which they name the runtime crate.
-pub fn embed(name: &str, source: &str, runtime: &str) -> Result<String, Vec<Diagnostic>> {
+pub fn embed(name: &str, source: &str, runtime: &str) -> Result<Embedding, Vec<Diagnostic>> {
     with_room(|| {
         let program = Program::new(name, source, &Options::default(), Target::Embedded)?;
-        Ok(generate::embedded(&program.analysed, name, &runtime.parse().unwrap_or_default())
-            .to_string())
+        Ok(generate::embedded(&program.analysed, name, &runtime.parse().unwrap_or_default()))
     })
 }
 
@@ -73,6 +73,12 @@ impl Program {
             let error = Diagnostic::error(connector.span, "`rule!` has no connectors or sinks");
             return Err(vec![error.help(
                 "your program pushes the events and takes the results; `rulec build` makes a binary that connects",
+            )]);
+        }
+        if let (Target::Binary, Some(function)) = (target, plan.functions.first()) {
+            let error = Diagnostic::unsupported(function.span, "`CREATE FUNCTION` outside `rule!`");
+            return Err(vec![error.help(
+                "it names a function of your Rust program, so embed these rules with `rulec::rule!`",
             )]);
         }
         let usage = optimise::optimise(&mut plan, target);

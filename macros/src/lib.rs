@@ -1,40 +1,18 @@
 //! The `rule!` macro of `rulec`. Use it through that crate.
 
+mod arguments;
+mod binding;
 mod message;
 
 use std::path::PathBuf;
 use std::sync::Mutex;
 
+use arguments::Arguments;
 use message::Origin;
 use proc_macro2::TokenStream;
 use quote::quote;
+use rulec_compiler::Embedding;
 use rulec_compiler::diagnostic::Diagnostic;
-use syn::parse::{Parse, ParseStream};
-use syn::{LitStr, Token};
-
-mod keyword {
-    syn::custom_keyword!(file);
-}
-
-/// `"SELECT ..."` or `file = "rules.sql"`.
-struct Arguments {
-    is_file: bool,
-    literal: LitStr,
-}
-
-impl Parse for Arguments {
-    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        let is_file = input.parse::<Option<keyword::file>>()?.is_some();
-        if is_file {
-            input.parse::<Token![=]>()?;
-        }
-        let literal = input.parse().map_err(|error| {
-            syn::Error::new(error.span(), "expected the SQL as a string, or `file = \"rules.sql\"`")
-        })?;
-        input.parse::<Option<Token![,]>>()?;
-        Ok(Self { is_file, literal })
-    }
-}
 
 #[allow(missing_docs)] // `rulec` documents it, where the examples can run.
 #[proc_macro]
@@ -45,7 +23,7 @@ pub fn rule(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     syn::parse(input).and_then(expand).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
-fn expand(Arguments { is_file, literal }: Arguments) -> syn::Result<TokenStream> {
+fn expand(Arguments { bindings, is_file, literal }: Arguments) -> syn::Result<TokenStream> {
     let error = |message: String| syn::Error::new(literal.span(), message);
     let (source, origin, dependency) = if is_file {
         let path = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default())
@@ -64,7 +42,7 @@ fn expand(Arguments { is_file, literal }: Arguments) -> syn::Result<TokenStream>
     } else {
         (literal.value(), Origin::literal(&literal), None)
     };
-    let items = compile(&origin.file, &source).map_err(|diagnostics| {
+    let Embedding { items, inputs } = compile(&origin.file, &source).map_err(|diagnostics| {
         let errors = diagnostics
             .iter()
             .filter(|diagnostic| !diagnostic.is_warning)
@@ -76,11 +54,12 @@ fn expand(Arguments { is_file, literal }: Arguments) -> syn::Result<TokenStream>
         combined.unwrap_or_else(|| error("the rules do not compile".to_owned()))
     })?;
     let items: TokenStream = items.parse()?;
-    Ok(quote!(#dependency #items))
+    let pushes = binding::push_methods(&inputs, &bindings)?;
+    Ok(quote!(#dependency #items #pushes))
 }
 
 /// The compiler works on a thread of its own, where rustc's tokens cannot be made.
-fn compile(name: &str, source: &str) -> Result<String, Vec<Diagnostic>> {
+fn compile(name: &str, source: &str) -> Result<Embedding, Vec<Diagnostic>> {
     proc_macro2::fallback::force();
     let items = rulec_compiler::embed(name, source, "::rulec::runtime");
     proc_macro2::fallback::unforce();

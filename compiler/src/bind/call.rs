@@ -98,7 +98,9 @@ impl<'a> Binder<'a> {
         if let Some(unnester) = unnest::unnester(call).filter(|_| gives_rows) {
             return self.unnest_call(block, unnester, call);
         }
+        let declared = self.declared_function(&name);
         if !BUILT_IN.contains(&name.as_str())
+            && declared.is_none()
             && functions::overloads_in(self.dialect.name, &name).next().is_none()
         {
             // A bare word may be a unit of time, and no column.
@@ -123,6 +125,9 @@ impl<'a> Binder<'a> {
                     "`{name}` works on one row, so it takes no `OVER`, `FILTER`, `DISTINCT` or `ORDER BY`"
                 ),
             ));
+        }
+        if let Some(function) = declared {
+            return self.declared_call(block, function, call);
         }
         if BUILT_IN.contains(&name.as_str()) {
             return self.built_in(block, &name, call);
@@ -380,14 +385,22 @@ fn unknown_function(name: &str, call: &ast::Call) -> Diagnostic {
     if let Some((_, feature)) = LEFT_OUT.iter().find(|(starts, _)| starts.iter().any(is_left_out)) {
         return Diagnostic::unsupported(call.name.span, feature);
     }
+    Diagnostic::error(call.name.span, format!("there is no function `{}`", call.name.text))
+        .suggest(name, function_names())
+}
+
+fn function_names() -> impl Iterator<Item = &'static str> {
     let scalar = functions::documented().flat_map(|function| function.names);
-    let names = scalar
+    scalar
         .chain(&BUILT_IN)
         .chain(aggregate::NAMES)
         .chain(analytic::NAMES)
         .chain(hits::NAMES)
         .chain(over::NAMES)
-        .chain(window::NAMES);
-    Diagnostic::error(call.name.span, format!("there is no function `{}`", call.name.text))
-        .suggest(name, names.copied())
+        .chain(window::NAMES)
+        .copied()
+}
+
+pub fn is_built_in(name: &str) -> bool {
+    function_names().any(|own| own == name) || metadata::NAMES.contains(&name)
 }

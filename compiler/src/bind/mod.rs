@@ -16,6 +16,7 @@ mod declare;
 mod expr;
 mod frame;
 mod from;
+mod function;
 mod group;
 mod group_by;
 mod health;

@@ -89,6 +89,9 @@ impl<'a> Binder<'a> {
                     binder.output(relation, &alert.name.text, OutputKind::Rule, alert.name.span)?,
                 ))
             })?,
+            StatementKind::CreateFunction(create) => {
+                return self.create_function(create).map(|()| Life::Query);
+            }
             StatementKind::CreateSink(sink) => self.create_sink(sink)?,
             StatementKind::Drop { name, .. } if self.find_sink(name).is_some() => {
                 return Err(Diagnostic::unsupported(name.span, "dropping a sink")

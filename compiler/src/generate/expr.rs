@@ -7,7 +7,7 @@ use super::scope::Scope;
 use super::value::{index, literal, number, rust_type};
 use crate::functions::{Overload, Parameter};
 use crate::parse::ast::Comparison;
-use crate::plan::{Expr, ExprKind, Literal, Origin};
+use crate::plan::{DeclaredFunction, Expr, ExprKind, Literal, Origin};
 
 /// The most operands in one chain of calls or operators. Longer ones are grouped, to keep them shallow.
 const LONGEST_CHAIN: usize = 32;
@@ -212,7 +212,8 @@ impl Scope<'_> {
         }
         passed.extend(overload.takes_context.then(|| quote!(cx)));
         let path: TokenStream = overload.path.parse().expect("a declared path is Rust");
-        let call = quote!(sql::#path(#(#passed),*));
+        let module = (!DeclaredFunction::has(overload)).then(|| quote!(sql::));
+        let call = quote!(#module #path(#(#passed),*));
         let flatten = overload.gives_null.then(|| quote!(.flatten()));
         let result = match (overload.can_fail, origin) {
             (true, Some(Origin(source))) => quote!(cx.check(#call, #source)#flatten),

@@ -8,6 +8,7 @@ use quote::quote;
 use super::Generator;
 use super::scope::Scope;
 use super::value::{index, number};
+use crate::optimise::Target;
 use crate::plan::{ColumnId, Expr, NodeId, Op};
 
 impl<'p> Generator<'p> {
@@ -52,7 +53,8 @@ impl<'p> Generator<'p> {
 
     /// The test of whether anything takes a node's rows, if that depends on `--output`.
     pub(super) fn gate(&self, node: NodeId) -> Option<TokenStream> {
-        let outputs = self.analysed.wanted_by(node)?.iter().map(|&output| index(output));
+        let outputs = self.analysed.wanted_by(node).filter(|_| self.target == Target::Binary)?;
+        let outputs = outputs.iter().map(|&output| index(output));
         Some(quote!(#(out.wants(#outputs))||*))
     }
 

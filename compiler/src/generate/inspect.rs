@@ -32,8 +32,10 @@ impl Generator<'_> {
         self.outlives_its_input(store).then(|| quote!(out.expire(#output, #now, #retention);))
     }
 
-    fn outlives_its_input(&self, node: NodeId) -> bool {
+    pub(super) fn outlives_its_input(&self, node: NodeId) -> bool {
         let node = &self.plan[node];
+        let is_endless =
+            |&input: &NodeId| self.plan[input].from_stream && !self.plan[input].changing;
         node.changing
             && match node.op {
                 Op::Join(Join { method: JoinMethod::Revised { .. }, .. })
@@ -41,6 +43,7 @@ impl Generator<'_> {
                 {
                     true
                 }
+                Op::Union { .. } if node.inputs.iter().any(is_endless) => true,
                 Op::Group(_) | Op::Top(_) | Op::Over(_) => false,
                 _ => node.inputs.iter().any(|&input| self.outlives_its_input(input)),
             }

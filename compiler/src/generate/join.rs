@@ -306,15 +306,19 @@ impl<'p> Generator<'p> {
         });
         let (pads, found) = (join.pads[0], scope.temporary("found"));
         let find = quote!(self.#name.borrow().find(#probe, #pads, #test, #matched));
-        let Some(table) = table.filter(|_| self.target == Target::Binary) else {
+        let Some(table) = table else {
             return scope.push(quote!(#find;));
         };
         let key: Vec<_> =
             join.equalities.iter().map(|equality| scope.value(&equality.sides[0])).collect();
+        let tell = match self.target {
+            Target::Binary => quote!(out.notice(&notice)),
+            Target::Embedded => quote!(self.notices.borrow_mut().push(notice)),
+        };
         scope.push(quote! {
             let #found = #find;
             if !#found && let Some(notice) = self.#name.borrow_mut().missed(#table, &[#(Datum::from(#key)),*]) {
-                out.notice(&notice);
+                #tell;
             }
         });
     }

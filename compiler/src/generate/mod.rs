@@ -26,7 +26,7 @@ mod view;
 use std::collections::HashMap;
 
 pub use binary::binary;
-pub use embedded::embedded;
+pub use embedded::{Embedding, TypedInput, embedded};
 use names::{Namer, doc};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;

@@ -31,6 +31,9 @@ impl<'p> Generator<'p> {
         key: Option<&[ColumnId]>,
         scope: &mut Scope<'p>,
     ) {
+        if self.is_kept(output) {
+            return self.take_kept(node, values, scope);
+        }
         if !self.plan[node].changing {
             let values: Vec<_> = values.iter().map(|value| scope.value(value)).collect();
             return scope.push(self.write(output, &quote!(Change::Insert), &values));
@@ -44,6 +47,9 @@ impl<'p> Generator<'p> {
 
     /// A changing output is written at the end of each event, when what cancels out has.
     pub(super) fn declare_output(&mut self, node: NodeId, output: usize, values: &[Expr]) {
+        if self.is_kept(output) {
+            return self.declare_kept(node);
+        }
         if !self.plan[node].changing {
             return;
         }

@@ -72,6 +72,14 @@ impl Generator<'_> {
         if let Op::Output { index: output, .. } = op
             && self.plan.outputs[*output].kind == OutputKind::View
         {
+            if self.is_kept(*output) {
+                let (name, about) = (self.name(node), format!("the rows of `{owner}`"));
+                return vec![part(
+                    self.state_id(node),
+                    &about,
+                    quote!(Operator(self.#name.get_mut())),
+                )];
+            }
             let output = index(*output);
             return vec![part(self.state_id(node), "", quote!(View(#output)))];
         }

@@ -134,9 +134,17 @@ impl<'p> Generator<'p> {
         scope.push(quote!(#table.queue(row::pack(&#values, cx), Change::#change);));
     }
 
+    /// The retention of a view's rows. Operators that take back what they forget need none, and it
+    /// would drop a row that is steady though its key is not idle.
+    pub(super) fn retain_rows_for(&self, store: NodeId) -> Option<TokenStream> {
+        let ages = !self.plan[store].changing || self.outlives_its_input(store);
+        self.retain_for(store).filter(|_| ages)
+    }
+
     pub(super) fn declare_store(&mut self, node: NodeId) {
         if self.analysed.keeps_rows(node) {
-            let (name, now, retain_for) = (self.name(node), self.age(node), self.retain_for(node));
+            let (name, now, retain_for) =
+                (self.name(node), self.age(node), self.retain_rows_for(node));
             self.flushes.extend(
                 retain_for.as_ref().map(|_| (node, quote!(self.#name.borrow_mut().expire(#now);))),
             );

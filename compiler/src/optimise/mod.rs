@@ -13,7 +13,7 @@ use crate::plan::{Expr, NodeId, Op, Plan};
 pub enum Target {
     /// A binary, whose `--output` can name any view.
     Binary,
-    /// Code in another crate, which may give typed events and takes only rules' and queries' rows.
+    /// Code in another crate, which may give typed events, and reads materialized views on demand.
     Embedded,
 }
 

@@ -22,7 +22,9 @@ pub fn remove_unused(plan: &mut Plan, target: Target) -> Usage {
     for node in plan.node_ids().rev() {
         let is_kept = match &plan[node].op {
             Op::Output { index, .. } => {
-                target == Target::Binary || plan.outputs[*index].kind != OutputKind::View
+                target == Target::Binary
+                    || plan.outputs[*index].kind != OutputKind::View
+                    || is_readable(plan, plan[node].inputs[0])
             }
             op => matches!(op, Op::Write { .. } | Op::Table(_) | Op::Source(_)),
         };
@@ -45,6 +47,12 @@ pub fn remove_unused(plan: &mut Plan, target: Target) -> Usage {
         }
     }
     usage
+}
+
+/// Whether a host can read a view: it is materialized, and is not a stream's rows piling up for ever.
+fn is_readable(plan: &Plan, view: NodeId) -> bool {
+    let Node { op, changing, from_stream, aging, .. } = &plan[view];
+    matches!(op, Op::Store) && (*changing || !from_stream || aging.is_some())
 }
 
 fn keeps_state(op: &Op) -> bool {

@@ -35,6 +35,7 @@ pub enum StatementKind {
     CreateView(CreateView),
     CreateAlert(Box<CreateAlert>),
     CreateSink(CreateSink),
+    CreateFunction(super::CreateFunction),
     /// `DROP {TABLE | SOURCE | STREAM | [MATERIALIZED] VIEW | ALERT | SINK} [IF EXISTS] name`.
     Drop {
         name: Name,

@@ -41,6 +41,8 @@ impl Parser<'_> {
             Ok(StatementKind::CreateAlert(Box::new(self.alert()?)))
         } else if self.eat("SINK") {
             self.sink().map(StatementKind::CreateSink)
+        } else if self.eat("FUNCTION") {
+            self.function().map(StatementKind::CreateFunction)
         } else {
             Err(self.unknown_object("CREATE"))
         }

@@ -9,6 +9,7 @@ mod create;
 mod cursor;
 mod errors;
 mod from;
+mod function;
 mod lex;
 mod names;
 mod operand;
@@ -26,6 +27,7 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::types::Shape;
 use ast::{Expr, Setting, Statement};
 use cursor::Parser;
+pub use function::CreateFunction;
 
 /// How deep a syntax tree may be. Later stages can recurse over one without counting.
 pub const MAX_DEPTH: usize = 200;

@@ -4,12 +4,14 @@
 //! columns on, and only say which they add; analysis finds which are used. Nothing here knows a dialect.
 
 mod expr;
+mod function;
 mod op;
 mod visit;
 
 use std::ops::{Index, IndexMut};
 
 pub use expr::{Expr, ExprKind, Literal, Origin};
+pub use function::DeclaredFunction;
 pub use op::*;
 use rulec_runtime::pipeline::{ColumnStyle, InputKind, OutputKind};
 use rulec_runtime::value::{DateOrder, EpochUnit, Micros};
@@ -34,6 +36,7 @@ pub struct Plan {
     pub nodes: Vec<Node>,
     pub inputs: Vec<Input>,
     pub outputs: Vec<Output>,
+    pub functions: Vec<DeclaredFunction>,
     /// The statements that do something when they run, in order.
     pub steps: Vec<Step>,
     /// How many of them come before the inputs are read.

@@ -1,7 +1,13 @@
 //! Drives a pipeline inside another program, for `rule!`. It starts no thread and reads no clock.
 
+mod save;
+mod to_sql;
+
 use std::fmt;
 use std::time::{SystemTime, UNIX_EPOCH};
+
+pub use save::RestoreError;
+pub use to_sql::{Fields, ToSql, as_str, result};
 
 use crate::decode::{Batch, Format, JsonFormat, More};
 use crate::pipeline::{InputKind, Manifest, Now, Pipeline};
@@ -25,13 +31,28 @@ impl fmt::Display for Rejects {
 
 impl std::error::Error for Rejects {}
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    /// The file's statements have yet to run.
+    New,
+    Running,
+    Finished,
+}
+
 /// A pipeline with what it needs between calls. Its streams count as live.
 pub struct Host<P> {
     pipeline: P,
     manifest: &'static Manifest,
     cx: Context,
     now: Now,
-    has_started: bool,
+    phase: Phase,
+    /// Whether the time until the next tick is an outage.
+    was_away: bool,
+    /// What it was restored from, until it starts.
+    restored: Option<Vec<u8>>,
+    not_restored: Vec<String>,
+    /// What each lookup's total was last said to be.
+    totals: Vec<Option<String>>,
     formats: Vec<Option<JsonFormat>>,
     batch: Batch,
 }
@@ -51,10 +72,28 @@ impl<P> Host<P> {
             manifest,
             cx,
             now: Now::default(),
-            has_started: false,
+            phase: Phase::New,
+            was_away: false,
+            restored: None,
+            not_restored: Vec::new(),
+            totals: Vec::new(),
             formats,
             batch: Batch::default(),
         }
+    }
+
+    /// The pipeline, to read from.
+    pub fn pipeline(&self) -> &P {
+        &self.pipeline
+    }
+
+    /// Some notices, and after them those `totals` that differ from the last call's.
+    pub fn news(&mut self, mut notices: Vec<String>, totals: Vec<Option<String>>) -> Vec<String> {
+        self.totals.resize(totals.len(), None);
+        let changed = totals.iter().zip(&self.totals).filter(|(new, old)| new != old);
+        notices.extend(changed.filter_map(|(total, _)| total.clone()));
+        self.totals = totals;
+        notices
     }
 
     /// Does one piece of work, and gives what went wrong in it.
@@ -67,23 +106,55 @@ impl<P> Host<P> {
     where
         P: Pipeline<Out>,
     {
-        self.cx.begin(self.now);
-        if !self.has_started {
-            self.start(out);
-        }
-        work(&mut self.pipeline, &self.cx, out);
-        if self.cx.has_problems() { Err(Rejects(self.cx.take_problems())) } else { Ok(()) }
+        self.push(true, out, |pipeline, fields, out| work(pipeline, fields.cx, out))
     }
 
-    #[cold]
-    fn start<Out>(&mut self, out: &mut Out)
+    /// The same for a typed event. Rules that only compare and pass on do not `use_context`, and
+    /// then pay nothing for it.
+    #[inline(always)]
+    pub fn push<Out>(
+        &mut self,
+        use_context: bool,
+        out: &mut Out,
+        work: impl FnOnce(&mut P, &Fields<'_>, &mut Out),
+    ) -> Result<(), Rejects>
     where
         P: Pipeline<Out>,
     {
+        if self.phase != Phase::Running {
+            self.start(out)?;
+        }
+        if use_context {
+            self.cx.begin(self.now);
+        }
+        let fields = Fields { cx: &self.cx, has_failed: false.into() };
+        work(&mut self.pipeline, &fields, out);
+        if (use_context || fields.has_failed.get()) && self.cx.has_problems() {
+            return Err(self.rejects());
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn rejects(&mut self) -> Rejects {
+        Rejects(self.cx.take_problems())
+    }
+
+    #[cold]
+    fn start<Out>(&mut self, out: &mut Out) -> Result<(), Rejects>
+    where
+        P: Pipeline<Out>,
+    {
+        if self.phase == Phase::Finished {
+            self.cx.report(Reason::Late, &"`finish` has ended the input");
+            return Err(self.rejects());
+        }
         let live: Vec<_> =
             self.manifest.inputs.iter().map(|input| input.kind == InputKind::Stream).collect();
+        self.cx.begin(self.now);
         self.pipeline.start(&live, &self.cx, out);
-        self.has_started = true;
+        (self.phase, self.restored) = (Phase::Running, None);
+        Ok(())
     }
 
     /// Processes the JSON events in `json` as input number `input`.
@@ -123,21 +194,44 @@ impl<P> Host<P> {
     where
         P: Pipeline<Out>,
     {
-        let wall = now.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_micros() as Micros);
-        let elapsed = if self.now.wall == 0 { 0 } else { (wall - self.now.wall).max(0) };
-        self.now = Now { wall, live: self.now.live + elapsed };
+        if self.was_away {
+            self.skip_to(now);
+        } else {
+            if self.restored.is_some() {
+                // Restored rules take up where they were, before any time passes for them.
+                self.start(out)?;
+            }
+            self.move_to(now);
+        }
         self.run(out, |pipeline, cx, out| pipeline.tick(cx, out))
     }
 
+    /// Sets the time after an outage, through which no clock runs on.
+    pub fn skip_to(&mut self, now: SystemTime) {
+        let stalled = self.cx.stalled() + self.move_to(now);
+        self.cx.set_stalls(&[stalled]);
+        self.was_away = false;
+    }
+
+    /// Sets the time, and gives how much has passed.
+    fn move_to(&mut self, now: SystemTime) -> Micros {
+        let wall = now.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_micros() as Micros);
+        let elapsed = if self.now.wall == 0 { 0 } else { (wall - self.now.wall).max(0) };
+        self.now = Now { wall, live: self.now.live + elapsed };
+        elapsed
+    }
+
     /// Ends every input.
-    pub fn finish<Out>(mut self, out: &mut Out) -> Result<(), Rejects>
+    pub fn finish<Out>(&mut self, out: &mut Out) -> Result<(), Rejects>
     where
         P: Pipeline<Out>,
     {
         let inputs = self.manifest.inputs.len();
-        self.run(out, |pipeline, cx, out| {
+        let result = self.run(out, |pipeline, cx, out| {
             (0..inputs).for_each(|input| pipeline.end(input, cx, out));
             pipeline.finish(cx, out);
-        })
+        });
+        self.phase = Phase::Finished;
+        result
     }
 }
