@@ -195,6 +195,7 @@ impl Mirror {
 }
 
 /// Appends a row in the form that mirrors keep.
+#[inline(never)]
 pub(in crate::shell) fn write_cells(row: &[Datum<'_>], out: &mut Vec<u8>) {
     out.push(b'[');
     for (place, value) in row.iter().enumerate() {

@@ -54,6 +54,7 @@ impl Answer {
     }
 
     /// A line of text.
+    #[inline(never)]
     pub fn text(status: u16, text: &str) -> Self {
         Self { status, body: [text.as_bytes(), b"\n"].concat() }
     }
@@ -67,6 +68,7 @@ pub(super) struct Ticket {
 }
 
 impl Ticket {
+    #[inline(never)]
     pub fn fill(&self, answer: Answer) {
         *locked(&self.answer) = Some(answer);
         self.filled.notify_one();

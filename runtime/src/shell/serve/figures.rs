@@ -50,12 +50,14 @@ struct Exposition<'a> {
 
 impl Exposition<'_> {
     /// Starts a metric, whose values are told apart by `label` unless that is empty.
+    #[inline(never)]
     fn metric(&mut self, name: &'static str, label: &'static str, help: &str) {
         (self.name, self.label) = (name, label);
         let kind = if name.ends_with("_total") { "counter" } else { "gauge" };
         append(format_args!("# HELP rulec_{name} {help}\n# TYPE rulec_{name} {kind}\n"), self.out);
     }
 
+    #[inline(never)]
     fn value(&mut self, of: &str, value: &dyn Display) {
         append(format_args!("rulec_{}", self.name), self.out);
         if !self.label.is_empty() {
@@ -70,6 +72,7 @@ impl Exposition<'_> {
     }
 
     /// One value for each name, since outputs can share theirs.
+    #[inline(never)]
     fn sums(&mut self, values: &[(&str, u64)]) {
         for (place, (name, _)) in values.iter().enumerate() {
             if values[..place].iter().all(|(earlier, _)| earlier != name) {
@@ -127,6 +130,7 @@ impl Driver<'_> {
         times.filter(|time| *time != Micros::MIN).min()
     }
 
+    #[inline(never)]
     fn view_sizes(&self, Server { manifest, .. }: &Server) -> Vec<(&'static str, u64)> {
         let size = |output| self.out.mirrors.get(output).map_or(0, |rows| rows.count() as u64);
         let views = manifest.views.iter();
@@ -193,11 +197,13 @@ fn number(number: u64) -> Datum<'static> {
     Datum::Int(number as i64)
 }
 
+#[inline(never)]
 fn write_object(members: &[(&'static str, Datum<'_>)], out: &mut Vec<u8>) {
     write_line(members.iter().copied(), out);
 }
 
 /// Turns lines of JSON into an array of them.
+#[inline(never)]
 fn array(lines: &mut Vec<u8>) -> Datum<'_> {
     lines.pop();
     lines.iter_mut().filter(|byte| **byte == b'\n').for_each(|end| *end = b',');

@@ -3,6 +3,8 @@
 //! A request's thread leaves a question at the [`Desk`], and the pipeline's thread answers between
 //! two calls of the pipeline, so an answer is of one moment. That thread only copies bytes:
 //! filtering, sorting, formatting and waiting for the client happen on the request's own.
+//!
+//! Every binary has this code, so helpers with many callers are kept from being inlined.
 
 mod answers;
 mod desk;

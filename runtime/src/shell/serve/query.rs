@@ -49,6 +49,7 @@ enum Place {
 }
 
 /// The names and values of a query string.
+#[inline(never)]
 pub(super) fn parameters(query: &str) -> Vec<(String, String)> {
     let decode = |text: &str| {
         let spaced: String = text.chars().map(|own| if own == '+' { ' ' } else { own }).collect();
@@ -93,6 +94,7 @@ impl Query {
         Ok(parsed)
     }
 
+    #[inline(never)]
     fn place(&self, name: &str) -> Result<Place, String> {
         let names: Vec<_> = self.columns.iter().map(|column| column.name).collect();
         match find_name(name, &names) {
@@ -160,6 +162,7 @@ impl Query {
         (if self.is_csv { csv_document } else { json_document })(self.columns, &rows, &cx)
     }
 
+    #[inline(never)]
     fn value<'a>(&self, place: &Place, row: &[Datum<'a>], cx: &'a Context) -> Option<Json<'a>> {
         let json = |cell: &Datum<'a>| if let Datum::Json(json) = cell { Some(*json) } else { None };
         match place {

@@ -153,12 +153,14 @@ impl Data {
 }
 
 /// The place among `names` of the one in `/KIND/NAME`.
+#[inline(never)]
 fn named_in(path: &str, noun: &str, names: &[&str]) -> Result<usize, Answer> {
     let name = path[1..].split_once('/').map_or("", |(_, name)| name);
     let name = percent_decode_str(name).decode_utf8_lossy();
     find_name(&name, names).ok_or_else(|| Answer::text(404, &unknown(noun, &name, names)))
 }
 
+#[inline(never)]
 fn split_url(request: &Request) -> (&str, &str) {
     request.url().split_once('?').unwrap_or((request.url(), ""))
 }
