@@ -7,16 +7,22 @@ use rulec::Rejects;
 use crate::row::{Event, Row, START};
 
 enum Step<'a> {
-    Push { json: &'a [u8], is_command: bool },
+    Push {
+        json: &'a [u8],
+        is_command: bool,
+    },
     Tick(SystemTime),
     Finish,
+    /// Saves and restores, with no time lost since the last tick.
+    Restart(Option<SystemTime>),
 }
 
-type Perform = dyn FnMut(Step<'_>, &mut Vec<Row>) -> Result<(), Rejects>;
+type Perform = dyn FnMut(Step<'_>, &mut Vec<Row>) -> Result<(), Rejects> + Send;
 
-/// Running rules. A reject fails the test, unless `try_push` takes it.
+/// Running rules. A reject fails the test, unless a `try_` method takes it.
 pub struct Run {
     perform: Box<Perform>,
+    now: Option<SystemTime>,
     pub rows: Vec<Row>,
 }
 
@@ -24,8 +30,25 @@ impl Run {
     /// Pushes events of one input in one call.
     pub fn try_push(&mut self, events: &[Event]) -> Result<(), Rejects> {
         let json: String = events.iter().map(Event::line).collect();
-        let step = Step::Push { json: json.as_bytes(), is_command: events[0].is_command };
-        (self.perform)(step, &mut self.rows)
+        self.try_push_json(&json, events[0].is_command)
+    }
+
+    pub fn try_push_json(&mut self, json: &str, is_command: bool) -> Result<(), Rejects> {
+        (self.perform)(Step::Push { json: json.as_bytes(), is_command }, &mut self.rows)
+    }
+
+    pub fn try_tick(&mut self, time: i64) -> Result<(), Rejects> {
+        let now = UNIX_EPOCH + Duration::from_millis((START + time) as u64);
+        self.now = Some(now);
+        (self.perform)(Step::Tick(now), &mut self.rows)
+    }
+
+    pub fn try_finish(&mut self) -> Result<(), Rejects> {
+        (self.perform)(Step::Finish, &mut self.rows)
+    }
+
+    pub fn restart(&mut self) {
+        (self.perform)(Step::Restart(self.now), &mut self.rows).unwrap();
     }
 
     #[track_caller]
@@ -35,13 +58,12 @@ impl Run {
 
     #[track_caller]
     pub fn tick(&mut self, time: i64) {
-        let now = UNIX_EPOCH + Duration::from_millis((START + time) as u64);
-        assert_eq!((self.perform)(Step::Tick(now), &mut self.rows), Ok(()), "at {time}");
+        assert_eq!(self.try_tick(time), Ok(()), "at {time}");
     }
 
     #[track_caller]
     pub fn finish(&mut self) {
-        assert_eq!((self.perform)(Step::Finish, &mut self.rows), Ok(()), "at the end");
+        assert_eq!(self.try_finish(), Ok(()), "at the end");
     }
 
     /// Removes the rows whose output and values start with some words, and returns the rest of each.
@@ -72,10 +94,16 @@ macro_rules! rules {
                     Step::Push { json, is_command: false } => rule.$readings(json, emit),
                     Step::Push { json, is_command: true } => rule.$commands(json, emit),
                     Step::Tick(now) => rule.tick(now, emit),
-                    Step::Finish => std::mem::take(&mut rule).finish(emit),
+                    Step::Finish => rule.finish(emit),
+                    Step::Restart(now) => {
+                        rule = $name::Rule::restore(&rule.save()).unwrap();
+                        assert_eq!(rule.not_restored(), [""; 0]);
+                        now.inspect(|now| rule.skip_to(*now));
+                        Ok(())
+                    }
                 }
             };
-            Run { perform: Box::new(perform), rows: Vec::new() }
+            Run { perform: Box::new(perform), now: None, rows: Vec::new() }
         }
     };
 }
@@ -87,3 +115,5 @@ rules!(fleet, "tests/time/rules/fleet.sql", push_json, push_json);
 rules!(watermark, "tests/time/rules/watermark.sql", push_readings_json, push_commands_json);
 rules!(tumble, "tests/time/rules/tumble.sql", push_json, push_json);
 rules!(watched, "tests/time/rules/watched.sql", push_json, push_devices_json);
+rules!(revised, "tests/time/rules/revised.sql", push_json, push_limits_json);
+rules!(retention, "tests/time/rules/retention.sql", push_readings_json, push_commands_json);

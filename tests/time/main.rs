@@ -13,6 +13,7 @@ mod driven;
 mod frames;
 mod joins;
 mod live;
+mod resume;
 mod row;
 #[path = "../common/seeds.rs"]
 mod seeds;

@@ -41,6 +41,8 @@ pub struct Row {
     pub output: String,
     /// Each column's name and value.
     pub cells: Vec<(String, String)>,
+    /// As it was given, with every digit.
+    pub text: String,
 }
 
 impl Row {
@@ -61,6 +63,7 @@ impl Row {
         Self {
             output: output_name(head.split('(').next().unwrap()),
             cells: fields.split(", ").map(cell).collect(),
+            text: text.clone(),
         }
     }
 
@@ -74,7 +77,8 @@ impl Row {
             }
             other => other.to_string(),
         };
-        Self { output, cells: row.into_iter().map(|(name, value)| (name, cell(value))).collect() }
+        let cells = row.into_iter().map(|(name, value)| (name, cell(value))).collect();
+        Self { output, cells, text: line.to_owned() }
     }
 }
 

@@ -14,8 +14,8 @@ use crate::row::{Event, HOUR, Row, SECOND, TO_1970, TO_2099, number};
 /// grace period where none is.
 pub const LATENESS: i64 = 4 * SECOND;
 const KEYS: [&str; 3] = ["a", "b", "c"];
-const READINGS: &[&str] = &["readings"];
-const BOTH: &[&str] = &["readings", "commands"];
+pub const READINGS: &[&str] = &["readings"];
+pub const BOTH: &[&str] = &["readings", "commands"];
 
 /// One run of a rule file.
 pub struct Trial {

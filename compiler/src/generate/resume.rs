@@ -8,7 +8,7 @@ use super::Generator;
 use super::value::index;
 use crate::analyse::{has_state, meaning, stands_alone};
 use crate::optimise::Target;
-use crate::plan::{Alert, Join, JoinMethod, NodeId, Op, Step};
+use crate::plan::{Alert, Clock, Join, JoinMethod, NodeId, Op, Step};
 use crate::types::Type;
 
 /// An id, in hexadecimal.
@@ -83,6 +83,11 @@ impl Generator<'_> {
             let output = index(*output);
             return vec![part(self.state_id(node), "", quote!(View(#output)))];
         }
+        if let (Op::Relay(clock), None) = (op, self.plan[node].once) {
+            let name = self.name(node);
+            let number = meaning::of(("relay", self.clock_id(clock)));
+            return vec![part(number, "", quote!(Operator(&mut self.#name)))];
+        }
         if !has_state(self.analysed, node) {
             return Vec::new();
         }
@@ -125,6 +130,26 @@ impl Generator<'_> {
             Op::Store => operator("rows"),
             _ => operator("waiting rows"),
         }]
+    }
+
+    /// Equal for two clocks only if they have the same watermark.
+    fn clock_id(&self, clock: &Clock) -> u64 {
+        match clock {
+            Clock::Of(node) => {
+                let lateness = match &self.plan[*node].op {
+                    Op::Relay(relayed) => return self.clock_id(relayed),
+                    Op::Stamp(stamp) => stamp.lateness,
+                    Op::Table(table) => table.watermark.as_ref().map(|(_, lateness)| *lateness),
+                    _ => None,
+                };
+                meaning::of((self.state_id(*node), lateness))
+            }
+            Clock::Merge(both) => meaning::of(both.each_ref().map(|clock| self.clock_id(clock))),
+            Clock::Behind(clock, lag) => meaning::of(("behind", self.clock_id(clock), lag)),
+            Clock::Aligned(clock, step, offset) => {
+                meaning::of((self.clock_id(clock), step, offset))
+            }
+        }
     }
 
     fn alert_columns(&self, alert: &Alert) -> TokenStream {

@@ -18,6 +18,8 @@ pub struct Clock {
     heard_at: Cell<Micros>,
     /// The earliest event time that is still ahead of the host's clock.
     ahead: Cell<Micros>,
+    /// The host's time at the last tick.
+    ticked_at: Cell<Option<Micros>>,
 }
 
 impl Clock {
@@ -30,14 +32,20 @@ impl Clock {
             moved_at,
             heard_at,
             ahead: Cell::new(Micros::MAX),
+            ticked_at: Cell::new(None),
         }
     }
 
     /// Says whether the source is live.
     pub fn start(&self, is_live: bool, cx: &Context) {
-        self.heard_at.set(cx.now().live);
+        // A source that was quiet may have gathered a backlog while no process ran, so it is waited for anew.
+        let goes_on = is_live && self.ticked_at.get() == Some(cx.now().wall);
+        if !goes_on {
+            self.heard_at.set(cx.now().live);
+        }
         self.progress.update(|progress| Progress {
             is_live,
+            is_quiet: progress.is_quiet && goes_on,
             by_key: is_live && self.lateness.is_none(),
             ..progress
         });
@@ -111,6 +119,7 @@ impl Clock {
         if !self.progress().is_live {
             return;
         }
+        self.ticked_at.set(Some(cx.now().wall));
         if self.ahead.get() <= cx.now().wall {
             let time = self.ahead.replace(Micros::MAX);
             if time > self.progress().latest {
@@ -138,16 +147,19 @@ impl Clock {
 
 impl Saved for Clock {
     fn save(&self, out: &mut Vec<u8>) {
-        let Progress { watermark, latest, .. } = self.progress();
+        let Progress { watermark, latest, is_quiet, .. } = self.progress();
         [watermark, latest, self.moved_at.get(), self.ahead.get()].encode(out);
+        (self.heard_at.get(), self.ticked_at.get(), is_quiet).encode(out);
     }
 
     fn restore(&mut self, input: &mut &[u8]) {
         let [watermark, latest, moved_at, ahead] = Encode::decode(input);
+        let is_quiet;
+        (self.heard_at, self.ticked_at, is_quiet) = Encode::decode(input);
         // An input that ended may have more in the next run.
         let is_kept = watermark != Micros::MAX && self.lateness.is_some();
         let watermark = if is_kept { watermark } else { Micros::MIN };
-        self.progress.set(Progress { watermark, latest, ..Progress::default() });
+        self.progress.set(Progress { watermark, latest, is_quiet, ..Progress::default() });
         self.raise_watermark(latest);
         self.moved_at.set(moved_at);
         self.ahead.set(ahead);

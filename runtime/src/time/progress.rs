@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use super::{report_late, window_start};
 use crate::Context;
+use crate::saved::{Encode, Saved};
 use crate::value::Micros;
 
 /// A watermark, and what else an operator must know of its input's time.
@@ -134,6 +135,19 @@ impl Default for ProgressCell {
             by_key,
             is_quiet,
         }
+    }
+}
+
+/// A relay's watermark may be ahead of its clocks', if one of those was quiet. The rest it copies again.
+impl Saved for ProgressCell {
+    fn save(&self, out: &mut Vec<u8>) {
+        // An input that ended may have more in the next run.
+        let watermark = if self.get().has_ended() { Micros::MIN } else { self.watermark.get() };
+        watermark.encode(out);
+    }
+
+    fn restore(&mut self, input: &mut &[u8]) {
+        self.watermark = Encode::decode(input);
     }
 }
 

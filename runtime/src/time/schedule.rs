@@ -73,6 +73,8 @@ pub(crate) struct Schedule {
     /// How long a lane is kept if there is no horizon.
     pub(crate) retention: Option<Micros>,
     next_sweep: Micros,
+    /// The same, but saved. A restored one is checked first, as the rule or its clock may be another.
+    planned_sweep: Micros,
 }
 
 impl Schedule {
@@ -87,6 +89,7 @@ impl Schedule {
             horizon,
             retention: None,
             next_sweep: Micros::MIN,
+            planned_sweep: Micros::MIN,
         }
     }
 
@@ -228,8 +231,13 @@ impl Schedule {
             (Some(idle), _) | (None, Some(idle)) => idle,
             (None, None) => Micros::MAX,
         };
-        self.next_sweep =
+        let next =
             if idle == Micros::MAX { idle } else { now.saturating_add((idle / 2).max(SECOND)) };
+        if now < self.planned_sweep && self.planned_sweep <= next {
+            self.next_sweep = self.planned_sweep;
+            return Vec::new();
+        }
+        (self.next_sweep, self.planned_sweep) = (next, next);
         let by_live_time = progress.by_key || progress.latest == Micros::MIN;
         let mut slots = self.lanes.slots();
         slots.retain(|&slot| {
@@ -255,4 +263,4 @@ fn key_in_era<'a>(key: &'a [u8], time: Micros, cx: &'a Context) -> &'a [u8] {
 }
 
 encoded!(Lane { due, timer, latest, moved_at, heard_at, passed, has_doubt });
-saved!(Schedule { lanes, timers, by_key } but { grace, splits_eras, horizon, retention, next_sweep });
+saved!(Schedule { lanes, timers, by_key, planned_sweep } but { grace, splits_eras, horizon, retention, next_sweep });

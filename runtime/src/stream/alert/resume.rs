@@ -65,7 +65,7 @@ impl Alert {
             let key = &mut self.keys[slot];
             change(key);
             key.adopt(&self.rule, old);
-            key.timer = key.next_look();
+            key.timer = key.timer.into_iter().chain(key.next_look()).min();
             self.timers.extend(key.timer.map(|timer| (timer, slot)));
         }
     }
@@ -80,12 +80,15 @@ impl Key {
         });
         self.flips_at = if self.is_raised {
             self.flips_at.map(|due| due.saturating_add(rule.clear_after - old.clear_after))
-        } else if rule.on_silence {
-            self.since = Some(clock).filter(|_| self.has_reported);
-            Some(clock.saturating_add(rule.raise_after))
         } else {
-            let pending = self.flips_at.filter(|_| !old.on_silence);
-            pending.map(|due| due.saturating_add(rule.raise_after - old.raise_after))
+            let pending = self.flips_at.filter(|_| old.on_silence == rule.on_silence);
+            let pending = pending.map(|due| due.saturating_add(rule.raise_after - old.raise_after));
+            // A silence counts from the last event, which may have come after the clock last moved.
+            let earliest = rule.on_silence.then(|| clock.saturating_add(rule.raise_after));
+            if earliest > pending {
+                self.since = Some(clock).filter(|_| self.has_reported);
+            }
+            pending.max(earliest)
         };
     }
 }
