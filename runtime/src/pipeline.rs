@@ -1,5 +1,7 @@
 //! The contract between a generated pipeline and whatever drives it.
 
+use jiff::tz::TimeZone;
+
 use crate::Context;
 use crate::decode::{Batch, Field};
 use crate::saved::Part;
@@ -85,8 +87,8 @@ pub struct Manifest {
     pub name: &'static str,
     /// What `--version` says after the name.
     pub version: &'static str,
-    /// The IANA name given by `SET TIME ZONE`, if any.
-    pub zone: Option<&'static str>,
+    /// Gives the zone of `SET TIME ZONE`, if there is one. Only this links the database of zones.
+    pub zone: fn() -> Option<TimeZone>,
     /// The order of day and month given by `SET datestyle`, if any.
     pub date_order: Option<DateOrder>,
     /// The streams and tables, in the order that [`Pipeline::read`] numbers them.

@@ -13,7 +13,7 @@ pub use crate::stream::{self, Arrival, Late, Ordered, Side, Window, analytic};
 pub use crate::time::{self, Clock, ProgressCell};
 pub use crate::value::{
     Bytea, Date, DateOrder, Datum, EpochUnit, Interval, Json, Micros, Numeric, OwnedBytea,
-    OwnedJson, OwnedText, Text, Time, Timestamp, Timestamptz, Unit,
+    OwnedJson, OwnedText, Text, Time, Timestamp, Timestamptz, Unit, zone_named,
 };
 pub use crate::view::{self, Probe, Sign};
 pub use crate::{Context, KeyMap, Reason, embed};

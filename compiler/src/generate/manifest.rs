@@ -45,7 +45,7 @@ impl Generator<'_> {
             quote!(pipeline::Output { name: #name, kind: pipeline::OutputKind::#kind, changing: #changing, columns: &[#(#columns),*], sink: #sink })
         });
         let (zone, date_order) = (
-            option(self.plan.zone.as_ref()),
+            self.plan.zone.as_ref().map_or(quote!(|| None), |name| quote!(|| zone_named(#name))),
             option(self.plan.date_order.map(variant).map(|order| quote!(DateOrder::#order))),
         );
         let tables = self.tables().map(|(input, _, table)| self.describe_table(input, table));

@@ -11,7 +11,7 @@ pub use to_sql::{Fields, ToSql, as_str, result};
 
 use crate::decode::{Batch, Format, JsonFormat, More};
 use crate::pipeline::{InputKind, Manifest, Now, Pipeline};
-use crate::value::{Micros, zone_named};
+use crate::value::Micros;
 use crate::{Context, Problem, Reason};
 
 /// Room after a message, so that the decoder can load whole vectors.
@@ -60,9 +60,7 @@ pub struct Host<P> {
 impl<P> Host<P> {
     /// A host that has not yet run the pipeline's statements.
     pub fn new(pipeline: P, manifest: &'static Manifest) -> Self {
-        let cx = manifest
-            .zone
-            .and_then(zone_named)
+        let cx = (manifest.zone)()
             .map(Context::new)
             .unwrap_or_default()
             .with_date_order(manifest.date_order);

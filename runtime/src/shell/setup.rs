@@ -18,7 +18,6 @@ use super::{Stop, print, sources, standard_output};
 use crate::Context;
 use crate::connect::{self, Settings};
 use crate::pipeline::{Manifest, Pipeline};
-use crate::value::zone_named;
 
 pub(super) fn drive(
     manifest: &Manifest,
@@ -31,9 +30,7 @@ pub(super) fn drive(
         let folder = Folder::at(state_folder(manifest, args, &host.environment));
         return print(check_state(&folder, pipeline).map_err(Stop::Failed)?, host.stdout);
     }
-    let zone = manifest.zone.map_or(Ok(TimeZone::UTC), |name| {
-        zone_named(name).ok_or_else(|| Stop::Refused(format!("there is no time zone `{name}`")))
-    })?;
+    let zone = (manifest.zone)().unwrap_or(TimeZone::UTC);
     let (stdin_file, rejects) = (host.stdin_file.as_ref(), args.rejects.as_deref());
     let (files, is_replay) = sources::assign(manifest, args, stdin_file).map_err(Stop::Refused)?;
     let targets = targets::assign(manifest, args, is_replay).map_err(Stop::Refused)?;

@@ -46,7 +46,7 @@ pub const fn manifest(inputs: &'static [Input], outputs: &'static [Output]) -> M
     Manifest {
         name: "rules.sql",
         version: "",
-        zone: None,
+        zone: || None,
         date_order: None,
         inputs,
         outputs,

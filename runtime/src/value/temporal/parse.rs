@@ -4,9 +4,9 @@ use std::str::FromStr;
 
 use jiff::tz::TimeZone;
 
+use super::zone::host_zone_named;
 use super::{
     Cursor, DAY, Date, HOUR, MONTH_NAMES, SECOND, Time, Timestamp, Timestamptz, WEEKDAY_NAMES,
-    zone_named,
 };
 use crate::value::Micros;
 use crate::{Context, Fault};
@@ -273,7 +273,7 @@ fn zone(mut cursor: Cursor<'_>, local: Timestamp) -> Option<Micros> {
     }
     match MAIL_ZONES.iter().find(|(name, _)| name.eq_ignore_ascii_case(whole)) {
         Some((_, hours)) => Some(hours * HOUR),
-        None => Some(local.0 - local.in_zone(&zone_named(whole)?).0),
+        None => Some(local.0 - local.in_zone(&host_zone_named(whole)?).0),
     }
 }
 

@@ -16,7 +16,7 @@ const INPUT: &str = "sample";
 static MANIFEST: Manifest = Manifest {
     name: "rulec infer",
     version: "",
-    zone: None,
+    zone: || None,
     date_order: None,
     inputs: &[Input {
         name: INPUT,
