@@ -9,6 +9,7 @@ use crate::pipeline::Metadata;
 pub struct MessageFormat {
     json: JsonFormat,
     roles: Vec<Role>,
+    lines_per_message: u32,
 }
 
 /// Where a field's value comes from.
@@ -36,6 +37,7 @@ impl MessageFormat {
         Self {
             json: JsonFormat::new(fields).line_by_line(),
             roles: fields.iter().map(role).collect(),
+            lines_per_message: if included.is_empty() { 1 } else { 2 },
         }
     }
 
@@ -71,6 +73,10 @@ impl Format for MessageFormat {
             }
         }
         records.truncate(events);
+        // A reject's position counts messages.
+        let lines = records.iter_mut().map(|record| &mut record.line);
+        let lines = lines.chain(batch.malformed.iter_mut().map(|malformed| &mut malformed.line));
+        lines.chain([&mut batch.lines]).for_each(|line| *line /= self.lines_per_message);
         Ok(consumed)
     }
 
@@ -119,5 +125,6 @@ mod tests {
         let expected = r#""a"1"c"3"d"4"d"5"e"6.5"f""ON"nullnull"#;
         assert_eq!(String::from_utf8(values).unwrap(), expected.repeat(4));
         assert_eq!(batch.malformed.len(), 2 * 4);
+        assert_eq!((batch.malformed[0].line, batch.records[1].line, batch.lines), (1, 2, 7 * 4));
     }
 }
