@@ -30,7 +30,7 @@ fn outcome(sql: &str) -> String {
     writeln!(text, "  features: {}", program.runtime_features().join(" ")).unwrap();
     let code = program.main_rs().split_whitespace().collect::<Vec<_>>().join(" ");
     for part in code.split("pipeline::Connector {").skip(1) {
-        let ends = ["pipeline::Input {", "pipeline::Output {", "outputs:", "impl "];
+        let ends = ["pipeline::Input {", "pipeline::Output {", "outputs:", "tables:", "impl "];
         let part = &part[..ends.iter().filter_map(|end| part.find(end)).min().unwrap()];
         let part = part.replace("pipeline::Metadata::", "").replace(['&', '[', ']'], "");
         let words = part.split(' ').filter(|word| !matches!(*word, "" | "," | "})," | "}," | "};"));

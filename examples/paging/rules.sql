@@ -1,5 +1,5 @@
 -- Tells Slack of every change to an alert, and opens and resolves a PagerDuty incident.
--- With `--input readings=readings.jsonl`, the payloads are printed and nobody is paged.
+-- Under `rulec test` or `--input`, the payloads are printed and nobody is paged.
 
 CREATE SOURCE readings (device VARCHAR, temperature DOUBLE PRECISION, ts TIMESTAMPTZ)
   WITH (connector = 'webhook');

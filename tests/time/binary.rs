@@ -55,7 +55,7 @@ fn a_pipe_that_goes_quiet_closes_its_window_and_raises_the_silence() {
     let events = [100, 200].map(|time| Event::reading("a", time, 1.0).line()).concat();
     input.write_all(events.as_bytes()).unwrap();
     let expected = [
-        r#"{"$output":"offline","k":"a","alert":"offline","state":"raised","at":"2023-11-14T22:00:01.2Z","since":"2023-11-14T22:00:00.2Z"}"#,
+        r#"{"$output":"offline","k":"a","alert":"offline","state":"raised","at":"2023-11-14T22:00:01.200Z","since":"2023-11-14T22:00:00.200Z"}"#,
         r#"{"$output":"seconds","k":"a","window_end":"2023-11-14T22:00:01Z","n":2}"#,
     ];
     for expected in expected {
