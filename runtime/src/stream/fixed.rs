@@ -79,7 +79,7 @@ struct OpenWindows {
 }
 
 impl OpenWindows {
-    #[inline]
+    #[inline(always)]
     fn fold(
         &mut self,
         key: &[u8],
@@ -89,28 +89,29 @@ impl OpenWindows {
         progress: Progress,
         cx: &Context,
     ) -> Option<u32> {
-        let slot = self.schedule.lane(key, time, progress, cx);
-        match lane_state(&mut self.groups, slot).recent {
-            Some((end, fold))
-                if end == window.1
-                    && end + self.closes_after > progress.watermark
-                    && !progress.by_key =>
-            {
-                Some(fold)
-            }
-            _ => self.find_or_open(slot, window, label, progress, cx),
+        // Under a watermark, a row for an open window changes nothing in the schedule.
+        if !progress.by_key
+            && let Some(slot) = self.schedule.find(key)
+            && let Some((end, fold)) = self.groups[slot].recent
+            && end == window.1
+            && end + self.closes_after > progress.watermark
+        {
+            return Some(fold);
         }
+        self.find_or_open(key, time, window, label, progress, cx)
     }
 
     fn find_or_open(
         &mut self,
-        slot: usize,
+        key: &[u8],
+        time: Micros,
         (start, end): (Micros, Micros),
         label: &dyn Pack,
         progress: Progress,
         cx: &Context,
     ) -> Option<u32> {
-        let group = &mut self.groups[slot];
+        let slot = self.schedule.lane(key, time, progress, cx);
+        let group = lane_state(&mut self.groups, slot);
         let was_emitted =
             || group.emitted.iter().any(|&(first, last)| first <= start && end <= last);
         if end + self.closes_after <= progress.watermark

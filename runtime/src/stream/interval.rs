@@ -142,8 +142,11 @@ impl Sequence for IntervalJoin {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn due(&self, rule: &IntervalRule) -> Option<Micros> {
+        if rule.pads == [false; 2] {
+            return None;
+        }
         let padded = [Side::Left, Side::Right].into_iter().filter(|&side| rule.pads[side as usize]);
         padded
             .filter_map(|side| {

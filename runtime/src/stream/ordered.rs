@@ -166,6 +166,9 @@ impl<S: Sequence> Ordered<S> {
             lane.reached = lane.reached.max(Some(row.time).filter(|_| !cannot_wait));
             lane.tag = self.arrivals;
             lane.state.take(&self.rule, row, cx, emit);
+            if !self.schedule.has_due(slot) && lane.state.due(&self.rule).is_none() {
+                return;
+            }
         } else {
             lane.waiting.push(row.time, self.arrivals, cx.build(|bytes| row.write(bytes)));
         }

@@ -107,6 +107,18 @@ impl Schedule {
         self.touch(if is_split { key_in_era(key, time, cx) } else { key }, time, cx)
     }
 
+    /// The lane of exactly this key, if it has one.
+    #[inline(always)]
+    pub(crate) fn find(&self, key: &[u8]) -> Option<usize> {
+        self.lanes.find(key)
+    }
+
+    /// Whether a lane has work to come.
+    #[inline(always)]
+    pub(crate) fn has_due(&self, slot: usize) -> bool {
+        self.lanes[slot].due.is_some()
+    }
+
     /// The lane of exactly this key, with its clock moved on to `time`.
     #[inline(always)]
     pub(crate) fn touch(&mut self, key: &[u8], time: Micros, cx: &Context) -> usize {
