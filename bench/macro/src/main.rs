@@ -1,4 +1,4 @@
-//! Times `rule!` against the same logic by hand: `cargo run --release -p macro-bench`.
+//! Times `rule!` against the same logic by hand: `cargo bench -p macro-bench`.
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};

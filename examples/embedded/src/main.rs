@@ -1,4 +1,4 @@
-//! A gateway's rules, compiled into its own program: `cargo run -p embedded-example`.
+//! A gateway's rules, compiled into its own program: `cargo run -p embedded-example --example embedded`.
 
 use std::error::Error;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
