@@ -1,5 +1,5 @@
-//! Measures the MQTT and Kafka connectors with durable state on, beside bare clients of the same
-//! brokers. It needs Linux, mosquitto and `taskset`.
+//! Measures the MQTT, Kafka and webhook sources with durable state on, beside bare clients and
+//! servers. It needs Linux, mosquitto and `taskset`.
 #![allow(clippy::unwrap_used, dead_code, reason = "it uses a part of the tests' harness")]
 
 mod client;
@@ -7,6 +7,7 @@ mod client;
 mod cluster;
 #[path = "../../tests/connectors/harness.rs"]
 mod harness;
+mod http;
 #[path = "../../tests/connectors/mosquitto.rs"]
 mod mosquitto;
 
@@ -26,12 +27,13 @@ const RUNS: usize = 5;
 
 fn main() {
     let chosen: Vec<_> = env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let all: [(&str, fn()); 5] = [
+    let all: [(&str, fn()); 6] = [
         ("kafka", kafka),
         ("recovery", recovery),
         ("mqtt", mqtt),
         ("latency", latency),
         ("idle", idle),
+        ("http", http::http),
     ];
     for (name, measure) in all {
         if chosen.is_empty() || chosen.iter().any(|word| word == name) {
@@ -60,10 +62,10 @@ fn median(mut values: Vec<f64>) -> f64 {
 }
 
 /// The medians of two speeds, which are measured in turn.
-fn compare(mut measure: impl FnMut() -> (f64, f64)) -> String {
+fn compare(rival: &str, mut measure: impl FnMut() -> (f64, f64)) -> String {
     let (ours, bare) = (0..RUNS).map(|_| measure()).unzip();
     let (ours, bare) = (median(ours), median(bare));
-    format!("{ours:.0} events/s, {:.0}% of a bare client's {bare:.0}", 100.0 * ours / bare)
+    format!("{ours:.0} events/s, {:.0}% of a bare {rival}'s {bare:.0}", 100.0 * ours / bare)
 }
 
 fn loaded_cluster(count: usize, devices: usize) -> Cluster {
@@ -99,7 +101,7 @@ fn kafka() {
     const COUNT: usize = 3_000_000;
     let cluster = loaded_cluster(COUNT, DEVICES);
     let mut busy = Vec::new();
-    let speeds = compare(|| {
+    let speeds = compare("client", || {
         let deployment = deploy("kafka", cluster.address());
         let (rules, mut pinned) = (deployment.command(), Command::new("taskset"));
         pinned.args(["-c", "0"]).arg(rules.get_program()).args(rules.get_args());
@@ -157,7 +159,7 @@ fn start_mqtt(broker: &Mosquitto) -> (Deployment, Process) {
 /// Both subscribers have the same backlog waiting, so that no publisher competes for the cores.
 fn mqtt() {
     const COUNT: usize = 300_000;
-    let speeds = compare(|| {
+    let speeds = compare("client", || {
         let broker = mosquitto();
         let (deployment, mut running) = start_mqtt(&broker);
         running.terminate();
