@@ -8,7 +8,7 @@ BATCH_PEERS = ("duckdb", "polars", "chdb")
 PEERS = (*BATCH_PEERS, "flink")
 
 # The rules of the case `hundred`, as (output, field, limit). Together they match about as often as `threshold`.
-FIRST_LIMITS = (("temperature", 33.6, 0.05), ("humidity", 79.5, 0.125), ("current", 372.5, 0.625))
+FIRST_LIMITS = (("temperature", 33.3, 0.05), ("humidity", 78.75, 0.125), ("current", 368.75, 0.625))
 THRESHOLDS = [
     (f"{field}_{n}", field, round(first + n * step, 3)) for n in range(34) for field, first, step in FIRST_LIMITS
 ][:100]
