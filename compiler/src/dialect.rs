@@ -148,6 +148,8 @@ pub enum Ungrouped {
 }
 
 pub struct Relations {
+    /// Whether the system has `CREATE SINK`. Every dialect takes it, so this only guides a hint.
+    pub declares_sinks: bool,
     /// Whether a name that nothing declares is a stream, even beside declared ones.
     pub undeclared_are_streams: bool,
     /// Whether `CREATE TABLE` only types an input, and a joined input with no time is reference data.
@@ -209,6 +211,7 @@ pub const DEFAULT: Dialect = Dialect {
         by_arrival: false,
     },
     relations: Relations {
+        declares_sinks: false,
         undeclared_are_streams: false,
         tables_are_inputs: false,
         joins_are_revised: false,
@@ -353,6 +356,7 @@ const RISINGWAVE: Dialect = Dialect {
         ..DEFAULT.values
     },
     relations: Relations {
+        declares_sinks: true,
         joins_are_revised: true,
         rejects_late_at_source: true,
         frames_hold_peers: false,

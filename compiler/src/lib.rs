@@ -27,11 +27,12 @@ use analyse::Analysed;
 pub use bind::Options;
 use bind::Settings;
 use connectors::Connector;
-use diagnostic::Diagnostic;
+use diagnostic::{Diagnostic, Span};
 pub use dialect::DIALECTS;
 use dialect::Dialect;
 pub use generate::{Embedding, TypedInput};
 use optimise::Target;
+use parse::ast::StatementKind;
 use plan::Plan;
 
 /// The stack on which every stage runs. It is ample for the deepest file that the limits allow.
@@ -162,6 +163,7 @@ fn with_dialect_hint(
     {
         let fitting: Vec<_> = dialect::NAMED
             .into_iter()
+            .filter(|other| could_be_written_for(other, source, error.span))
             .filter(|other| check(source, other, options).is_ok())
             .map(|other| format!("`--dialect {}`", other.name))
             .collect();
@@ -174,6 +176,17 @@ fn with_dialect_hint(
         }
     }
     errors
+}
+
+/// Whether a system has the kind of statement in which `place` is.
+fn could_be_written_for(system: &Dialect, source: &str, place: Span) -> bool {
+    let (statements, _) = parse::parse(source, system.syntax);
+    let statement = statements.iter().rfind(|statement| statement.span.start <= place.start);
+    match statement.map(|statement| &statement.kind) {
+        Some(StatementKind::CreateSink(_)) => system.relations.declares_sinks,
+        Some(StatementKind::CreateAlert(_)) => false,
+        _ => true,
+    }
 }
 
 /// Runs a stage on a stack of known size, whatever the caller's is.
