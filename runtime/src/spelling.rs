@@ -1,5 +1,7 @@
 //! Finding what a mistyped name was meant to be.
 
+use std::cmp::Reverse;
+
 /// The candidate nearest to `name`, ignoring letter case, if few enough letters differ.
 pub fn nearest_name<'a>(
     name: &str,
@@ -18,6 +20,14 @@ pub fn nearest_name<'a>(
         };
         if is_shortened { edits.min(allowed) } else { edits }
     };
+    // A slip is likelier late in a word, so `rond` is `round` and not `rand`.
+    let shared_start = |candidate: &str| {
+        let pairs = name.bytes().zip(candidate.bytes());
+        pairs.take_while(|(own, other)| own.eq_ignore_ascii_case(other)).count()
+    };
     let scored = candidates.into_iter().map(|candidate| (distance(candidate), candidate));
-    scored.filter(|(edits, _)| *edits <= allowed).min().map(|(_, candidate)| candidate)
+    let near = scored.filter(|(edits, _)| *edits <= allowed);
+    let ranked =
+        near.map(|(edits, candidate)| (edits, Reverse(shared_start(candidate)), candidate));
+    ranked.min().map(|(.., candidate)| candidate)
 }
