@@ -55,6 +55,17 @@ fn a_long_chain_of_views_compiles() {
 }
 
 #[test]
+fn a_very_wide_stream_is_checked_to_its_last_column() {
+    let columns: String = (0..10_000).map(|n| format!("c{n} INT, ")).collect();
+    let check = |last| {
+        let sql = format!("CREATE SOURCE s ({columns} {last} INT); SELECT * FROM s WHERE c0 > 1");
+        compile("rules.sql", &sql, &Options::default()).err().map(|errors| errors[0].to_string())
+    };
+    assert_eq!(check("c10000"), None);
+    assert_eq!(check("C0").as_deref(), Some("there is already a column `C0`"));
+}
+
+#[test]
 fn a_small_file_cannot_expand_without_bound() {
     let aliases: String = (0..60).map(|n| format!(", a{n} + a{n} AS a{}", n + 1)).collect();
     let outcomes = [

@@ -1,5 +1,7 @@
 //! An input's fields: those declared, and those that its connector fills.
 
+use std::collections::HashMap;
+
 use rulec_runtime::pipeline::{ColumnStyle, InputKind};
 
 use super::Binder;
@@ -31,11 +33,14 @@ impl Binder<'_> {
         kind: InputKind,
     ) -> Result<Relation> {
         let mut fields = Vec::new();
-        for (index, definition) in create.columns.iter().enumerate() {
+        let mut by_lower_case: HashMap<_, Vec<_>> = HashMap::new();
+        for definition in &create.columns {
             let name = &definition.name;
-            if create.columns[..index].iter().any(|earlier| self.is_same(name, &earlier.name)) {
+            let alike = by_lower_case.entry(name.text.to_lowercase()).or_default();
+            if alike.iter().any(|earlier| self.is_same(name, earlier)) {
                 return Err(column_is_taken(name));
             }
+            alike.push(name.clone());
             if let (Some(shape), None) = (&definition.shape, &definition.generated) {
                 let (name, shape, expected) =
                     (name.clone(), shape.clone(), definition.default.is_none());

@@ -1,5 +1,7 @@
 //! Making a relation's rows an output.
 
+use std::collections::HashMap;
+
 use rulec_runtime::pipeline::{ColumnStyle, OutputKind};
 
 use super::Binder;
@@ -29,10 +31,11 @@ impl Binder<'_> {
         span: Span,
     ) -> Result<()> {
         let mut columns: Vec<Named> = Vec::new();
+        let mut places: HashMap<String, usize> = HashMap::new();
         for mut named in std::mem::take(&mut relation.columns) {
-            let earlier = columns
-                .iter()
-                .find(|earlier| !earlier.is_open() && earlier.name == named.name)
+            let earlier = places
+                .get(&named.name)
+                .map(|&place| &columns[place])
                 .filter(|_| kind != OutputKind::Query && !named.is_open());
             match earlier {
                 None => {}
@@ -58,6 +61,9 @@ impl Binder<'_> {
                     )
                     .help("give one another name with `AS`"));
                 }
+            }
+            if !named.is_open() {
+                places.entry(named.name.clone()).or_insert(columns.len());
             }
             columns.push(named);
         }

@@ -1,5 +1,7 @@
 //! What each operator reads and adds, for the passes that treat all alike.
 
+use std::collections::BTreeSet;
+
 use rulec_runtime::stream::{Bound, Late};
 
 use super::*;
@@ -184,7 +186,7 @@ impl Op {
             Self::Output { key: Some(key), .. } => columns.extend(key),
             _ => {}
         }
-        let own = self.adds();
+        let own = BTreeSet::from_iter(self.adds());
         columns.retain(|column| !own.contains(column));
         columns
     }
