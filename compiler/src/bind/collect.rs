@@ -1,7 +1,7 @@
 //! Aggregates that keep a group's values, and are functions of the array of them.
 
 use super::Binder;
-use super::aggregate::Lowering;
+use super::folds::Lowering;
 use super::shape::{JSONB, shape_of};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::functions::Coercion;

@@ -14,6 +14,7 @@ mod convert;
 mod correlate;
 mod declare;
 mod expr;
+mod folds;
 mod frame;
 mod from;
 mod function;
@@ -26,13 +27,17 @@ mod items;
 mod join;
 mod join_condition;
 mod join_method;
+mod join_time;
+mod join_window;
 mod metadata;
 mod modify;
 mod names;
 mod output;
 mod over;
+mod over_method;
 mod pending;
 mod query;
+mod recall;
 mod relation;
 mod select;
 mod session;
@@ -244,8 +249,15 @@ impl Binder<'_> {
 
     /// Whether `name` as written refers to something declared as `declared`.
     fn refers_to(&self, name: &Name, declared: &str) -> bool {
-        name.text == declared
-            || !self.is_exact(name) && name.text.to_lowercase() == declared.to_lowercase()
+        let text = name.text.as_str();
+        if self.is_exact(name) {
+            text == declared
+        } else if text.is_ascii() && declared.is_ascii() {
+            // Each name is tried against every column, so the usual ones are not copied.
+            text.eq_ignore_ascii_case(declared)
+        } else {
+            text.to_lowercase() == declared.to_lowercase()
+        }
     }
 
     fn is_exact(&self, name: &Name) -> bool {
