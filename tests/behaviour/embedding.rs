@@ -24,6 +24,22 @@ fn typed_events_and_json_share_state_across_threads() -> Result<(), rulec::Rejec
     Ok(())
 }
 
+#[test]
+fn rules_with_nothing_to_start_save_their_state_and_end() -> Result<(), rulec::Rejects> {
+    let reading = |amps| pumps::Readings { pump: Some("p1"), amps: Some(amps), starts: None };
+    let mut rule = pumps::Rule::new();
+    rule.push(reading(4.0), |_| {})?;
+    let (mut rule, mut rises) = (pumps::Rule::restore(&rule.save()).unwrap(), Vec::new());
+    rule.push(reading(5.0), |row| rises.push(row.rise))?;
+    let mut rule = pumps::Rule::restore(&rule.save()).unwrap();
+    rule.push(reading(7.0), |row| rises.push(row.rise))?;
+    rule.finish(|_| {})?;
+    let rejects = rule.push(reading(8.0), |row| rises.push(row.rise)).unwrap_err();
+    assert_eq!(rejects.to_string(), "`finish` has ended the input");
+    assert_eq!(rises, [Some(1.0), Some(2.0)]);
+    Ok(())
+}
+
 mod odd_names {
     rulec::rule!(
         r#"CREATE SOURCE "self" ("type" INT, "fn" INT, "Flow Rate" INT, "1st" INT, cx INT);

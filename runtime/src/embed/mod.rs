@@ -31,6 +31,14 @@ impl fmt::Display for Rejects {
 
 impl std::error::Error for Rejects {}
 
+impl Rejects {
+    #[cold]
+    fn after_finish() -> Self {
+        let message = "`finish` has ended the input".to_owned();
+        Self(vec![Problem { reason: Reason::Late, message, record: None }])
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
     /// The file's statements have yet to run.
@@ -58,8 +66,8 @@ pub struct Host<P> {
 }
 
 impl<P> Host<P> {
-    /// A host that has not yet run the pipeline's statements.
-    pub fn new(pipeline: P, manifest: &'static Manifest) -> Self {
+    /// A host for a pipeline. One that has no statements or clocks, and so no `needs_start`, runs at once.
+    pub fn new(pipeline: P, manifest: &'static Manifest, needs_start: bool) -> Self {
         let cx = (manifest.zone)()
             .map(Context::new)
             .unwrap_or_default()
@@ -70,7 +78,7 @@ impl<P> Host<P> {
             manifest,
             cx,
             now: Now::default(),
-            phase: Phase::New,
+            phase: if needs_start { Phase::New } else { Phase::Running },
             was_away: false,
             restored: None,
             not_restored: Vec::new(),
@@ -108,7 +116,7 @@ impl<P> Host<P> {
     }
 
     /// The same for a typed event. Rules that only compare and pass on do not `use_context`, and
-    /// then pay nothing for it.
+    /// then pay nothing for it. A pipeline that needs a start does use it.
     #[inline(always)]
     pub fn push<Out>(
         &mut self,
@@ -119,11 +127,14 @@ impl<P> Host<P> {
     where
         P: Pipeline<Out>,
     {
-        if self.phase != Phase::Running {
-            self.start(out)?;
-        }
         if use_context {
+            if self.phase != Phase::Running {
+                self.start(out)?;
+            }
             self.cx.begin(self.now);
+        } else if self.phase == Phase::Finished {
+            // No call gets at the host here, so the optimiser can move this test out of the caller's loop.
+            return Err(Rejects::after_finish());
         }
         let fields = Fields { cx: &self.cx, has_failed: false.into() };
         work(&mut self.pipeline, &fields, out);
@@ -144,8 +155,7 @@ impl<P> Host<P> {
         P: Pipeline<Out>,
     {
         if self.phase == Phase::Finished {
-            self.cx.report(Reason::Late, &"`finish` has ended the input");
-            return Err(self.rejects());
+            return Err(Rejects::after_finish());
         }
         let live: Vec<_> =
             self.manifest.inputs.iter().map(|input| input.kind == InputKind::Stream).collect();

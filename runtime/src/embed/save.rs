@@ -59,7 +59,7 @@ impl<P> Host<P> {
         self.not_restored.retain(|about| !about.is_empty());
         self.not_restored.sort();
         self.not_restored.dedup();
-        self.restored = Some(bytes.to_vec());
+        self.restored = (self.phase == Phase::New).then(|| bytes.to_vec());
         Ok(())
     }
 

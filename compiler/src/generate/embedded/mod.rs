@@ -104,7 +104,9 @@ pub fn embedded(analysed: &Analysed, name: &str, runtime: &TokenStream) -> Embed
     }
     generator.notices_method();
     let (manifest, rules) = (generator.manifest(name, ""), generator.rules());
-    let has_more_work = !generator.flushes.is_empty() || !analysed.plan.steps.is_empty();
+    let has_clocks = analysed.nodes().any(|node| matches!(analysed.plan[node].op, Op::Stamp(_)));
+    let has_more_work =
+        has_clocks || !generator.flushes.is_empty() || !analysed.plan.steps.is_empty();
     let (rule, items) = (rule(&api), &api.items);
     let items = quote! {
         #rule
@@ -116,7 +118,7 @@ pub fn embedded(analysed: &Analysed, name: &str, runtime: &TokenStream) -> Embed
 
             type Output<'a> = super::OutputOf<'a>;
 
-            /// Whether there are statements to run before the first event, or flushes after each.
+            /// Whether there are statements or clocks to start before the first event, or flushes after each.
             pub(super) const HAS_MORE_WORK: bool = #has_more_work;
             pub(super) #manifest
             #rules
@@ -141,7 +143,7 @@ fn rule(Api { runtime, output, result, .. }: &Api) -> TokenStream {
         impl Rule {
             /// Rules that have seen no event.
             pub fn new() -> Self {
-                Self(#runtime::embed::Host::new(generated::Rules::new(), &generated::MANIFEST))
+                Self(#runtime::embed::Host::new(generated::Rules::new(), &generated::MANIFEST, generated::HAS_MORE_WORK))
             }
 
             /// Rules that go on from a `save`, which an earlier version of them may have made.
