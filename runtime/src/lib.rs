@@ -9,6 +9,7 @@ mod context;
 pub mod decode;
 pub mod embed;
 pub mod fold;
+mod lock;
 pub mod pipeline;
 pub mod prelude;
 mod problem;

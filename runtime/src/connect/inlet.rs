@@ -1,9 +1,10 @@
 //! A source's way into the pipeline.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::Messages;
+use crate::lock::locked;
 
 /// Numbers by which a source knows what the pipeline already has: an offset for each partition, or
 /// a hash for each packet id. They are stored together with the messages that change them.
@@ -69,12 +70,12 @@ impl Inlet {
 
     /// Says how the connection is.
     pub fn set_link(&self, link: Link) {
-        *self.link.lock().unwrap_or_else(PoisonError::into_inner) = link;
+        *locked(&self.link) = link;
     }
 
     /// How the connection is. Clones of an inlet share this.
     pub fn link(&self) -> Link {
-        self.link.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        locked(&self.link).clone()
     }
 }
 

@@ -1,19 +1,15 @@
 //! The source that takes events by HTTP, and answers once they are stored.
 
-use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
-use std::time::Duration;
+use std::sync::mpsc::{Receiver, Sender, channel};
 
 use percent_encoding::percent_decode_str;
-use tiny_http::{Method, ResponseBox};
 
-use super::listener::{self, Access, Listener, Request, Route, reply, with_header};
+use super::listener::{Access, Answer, Listener, Method, Request, Route};
 use super::{Arrival, Inlet, Link, Message, Messages, Settings, Source};
-use crate::decode::{MAX_EVENT_BYTES, is_json};
+use crate::decode::is_json;
 use crate::value::Micros;
 
 const ADDRESS: &str = "127.0.0.1:4560";
-/// How many requests may wait for a pipeline that is behind. Others are told to come again.
-const MOST_WAITING: usize = 1024;
 const BATCH_BYTES: usize = 256 << 10;
 
 pub struct WebhookSource {
@@ -25,7 +21,8 @@ struct Endpoint {
     name: &'static str,
     path: Option<String>,
     framing: Framing,
-    posts: SyncSender<Post>,
+    /// Each connection waits for the answer to its post, so the port's limit bounds these.
+    posts: Sender<Post>,
 }
 
 /// What a body holds.
@@ -44,9 +41,8 @@ enum EventKind {
 
 /// A request whose events are well formed.
 struct Post {
-    body: Vec<u8>,
+    request: Request,
     framing: Framing,
-    headers: Vec<(String, String)>,
     time: Micros,
     stored: Sender<()>,
 }
@@ -62,7 +58,7 @@ impl WebhookSource {
             Some("json") => EventKind::Json,
             _ => EventKind::Objects,
         };
-        let (name, (sender, posts)) = (settings.name, sync_channel(MOST_WAITING));
+        let (name, (sender, posts)) = (settings.name, channel());
         let path = settings.get("path").map(|path| format!("/{}", path.trim_start_matches('/')));
         let main_path = path.clone().unwrap_or_else(|| format!("/webhook/{name}"));
         let framing = Framing { is_batched: flag("is_batched")?, event };
@@ -73,10 +69,9 @@ impl WebhookSource {
 
 impl Source for WebhookSource {
     fn receive(&mut self, inlet: &mut Inlet) -> Result<(), String> {
-        loop {
-            self.listener.listen()?;
-            inlet.set_link(Link::Up);
-            let Ok(first) = self.posts.recv_timeout(Duration::from_secs(1)) else { continue };
+        self.listener.listen()?;
+        inlet.set_link(Link::Up);
+        for first in &self.posts {
             let (mut messages, mut senders) = (inlet.messages(), Vec::new());
             for post in [first].into_iter().chain(self.posts.try_iter()) {
                 post.push_to(&mut messages);
@@ -88,19 +83,21 @@ impl Source for WebhookSource {
             let when_stored =
                 Box::new(move || senders.iter().for_each(|sender| _ = sender.send(())));
             if !inlet.send(Arrival { messages, marks: Vec::new(), when_stored }) {
-                return Ok(());
+                break;
             }
         }
+        Ok(())
     }
 }
 
 impl Post {
     fn push_to(&self, messages: &mut Messages) {
-        let headers = self.headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()));
-        let headers: Vec<_> = headers.collect();
+        let headers = self.request.headers().iter();
+        let headers: Vec<_> =
+            headers.map(|(name, value)| (name.as_str(), value.as_bytes())).collect();
         let common =
             Message { timestamp: Some(self.time), headers: &headers, ..Message::default() };
-        for (_, payload) in self.framing.events(&self.body) {
+        for (_, payload) in self.framing.events(self.request.body()) {
             messages.push(&Message { payload, ..common });
         }
     }
@@ -144,25 +141,19 @@ impl Route for Endpoint {
         }
     }
 
-    fn answer(&self, request: &mut Request) -> ResponseBox {
-        if !matches!(request.method(), Method::Post | Method::Put) {
-            return with_header(reply(405, "send events with POST"), "Allow", "POST, PUT");
+    fn answer(&self, request: Request) -> Answer {
+        if !matches!(*request.method(), Method::POST | Method::PUT) {
+            return Answer::text(405, "send events with POST").with_header("Allow", "POST, PUT");
         }
-        let body = match listener::body(request, MAX_EVENT_BYTES) {
-            Ok(body) => body,
-            Err(refusal) => return refusal,
-        };
-        if let Some(fault) = self.framing.fault(&body) {
-            return reply(422, &fault);
+        if let Some(fault) = self.framing.fault(request.body()) {
+            return Answer::text(422, &fault);
         }
-        let headers = request.headers().iter();
-        let headers = headers.map(|own| (own.field.to_string(), own.value.to_string())).collect();
         let (time, (stored, when_stored)) = (jiff::Timestamp::now().as_microsecond(), channel());
-        let post = Post { body, framing: self.framing, headers, time, stored };
-        if self.posts.try_send(post).is_ok() && when_stored.recv().is_ok() {
-            reply(200, "stored")
+        let post = Post { request, framing: self.framing, time, stored };
+        if self.posts.send(post).is_ok() && when_stored.recv().is_ok() {
+            Answer::text(200, "stored")
         } else {
-            with_header(reply(503, "it cannot be stored now"), "Retry-After", "1")
+            Answer::busy("it cannot be stored now")
         }
     }
 }

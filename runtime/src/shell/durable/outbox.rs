@@ -5,13 +5,14 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 use std::{fs, io};
 
 use super::Folder;
 use super::folder::read_snapshot;
 use crate::connect::Letter;
+use crate::lock::locked;
 use crate::pipeline::Change;
 use crate::saved::{Encode, Snapshot, encoded, encoded_as, fingerprint};
 
@@ -85,7 +86,7 @@ impl Outbox {
         for last in folder.numbers(&outbox.kind()).unwrap_or_default() {
             let letters = outbox.read(last)?;
             let bytes = letters.iter().map(size).sum();
-            outbox.lock().spills.push_back(Spill { last, letters: letters.len(), bytes });
+            locked(&outbox.queue).spills.push_back(Spill { last, letters: letters.len(), bytes });
         }
         Ok(outbox)
     }
@@ -103,13 +104,9 @@ impl Outbox {
         Ok(snapshot.get(self.id).map(|mut bytes| Encode::decode(&mut bytes)).unwrap_or_default())
     }
 
-    fn lock(&self) -> MutexGuard<'_, Queue> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Adds letters, except those that it has already had.
     pub fn post(&self, letters: impl IntoIterator<Item = Numbered>) {
-        let mut queue = self.lock();
+        let mut queue = locked(&self.queue);
         let known = queue.spills.back().map_or(0, |spill| spill.last).max(queue.done);
         for letter in letters.into_iter().filter(|letter| letter.0 > known) {
             queue.memory_bytes += size(&letter);
@@ -124,7 +121,7 @@ impl Outbox {
             queue.spills.iter().map(|spill| spill.last).find(|last| *last > queue.done)
         };
         let is_empty = |queue: &mut Queue| queue.memory.is_empty() && spilled(queue).is_none();
-        let waited = self.has_mail.wait_timeout_while(self.lock(), patience, is_empty);
+        let waited = self.has_mail.wait_timeout_while(locked(&self.queue), patience, is_empty);
         let (queue, _) = waited.unwrap_or_else(PoisonError::into_inner);
         let (Some(last), done) = (spilled(&queue), queue.done) else {
             return Ok(queue.memory.iter().take(BUNDLE).cloned().collect());
@@ -137,19 +134,19 @@ impl Outbox {
 
     /// Says that the letters up to a number are done with, the last of them perhaps by being refused.
     pub fn finish(&self, number: u64, refused: Option<(Numbered, String)>) {
-        let mut queue = self.lock();
+        let mut queue = locked(&self.queue);
         queue.done = queue.done.max(number);
         queue.refused.extend(refused);
         queue.forget_through(number);
     }
 
     pub fn set_failure(&self, failure: Option<String>) {
-        self.lock().failure = failure;
+        locked(&self.queue).failure = failure;
     }
 
     /// How many letters wait, and their size. A file counts in full until all of it is done with.
     pub fn backlog(&self) -> (usize, usize) {
-        let queue = self.lock();
+        let queue = locked(&self.queue);
         let spills = queue.spills.iter().filter(|spill| spill.last > queue.done);
         spills.fold((queue.memory.len(), queue.memory_bytes), |(letters, bytes), spill| {
             (letters + spill.letters, bytes + spill.bytes)
@@ -157,14 +154,16 @@ impl Outbox {
     }
 
     pub fn take_status(&self) -> Status {
-        let ((letters, bytes), mut queue) = (self.backlog(), self.lock());
+        let ((letters, bytes), mut queue) = (self.backlog(), locked(&self.queue));
         let refused = std::mem::take(&mut queue.refused);
         Status { done: queue.done, letters, bytes, refused, failure: queue.failure.clone() }
     }
 
     /// Removes the files of letters up to a number.
     pub fn remove_through(&self, number: u64) {
-        while let Some(spill) = self.lock().spills.pop_front_if(|spill| spill.last <= number) {
+        while let Some(spill) =
+            locked(&self.queue).spills.pop_front_if(|spill| spill.last <= number)
+        {
             // One that stays is delivered again, which is allowed.
             fs::remove_file(self.path(spill.last)).ok();
         }
@@ -172,7 +171,7 @@ impl Outbox {
 
     /// Moves what is in memory to a file, if there is much. The log must have it already.
     pub fn spill(&self) -> io::Result<()> {
-        let (queue, mut snapshot) = (self.lock(), Snapshot::default());
+        let (queue, mut snapshot) = (locked(&self.queue), Snapshot::default());
         let Some(&(last, _)) = queue.memory.back().filter(|_| queue.memory_bytes >= SPILL_BYTES)
         else {
             return Ok(());
@@ -181,7 +180,7 @@ impl Outbox {
         snapshot.add(self.id, &self.name, |out| queue.memory.encode(out));
         drop(queue);
         self.folder.write_whole(&self.path(last), &snapshot.to_bytes())?;
-        let mut queue = self.lock();
+        let mut queue = locked(&self.queue);
         queue.spills.push_back(spill);
         queue.forget_through(last);
         Ok(())
@@ -190,7 +189,7 @@ impl Outbox {
     /// For a checkpoint: the number of the last letter that is done with, and those in memory.
     /// One whose refusal has yet to be reported is not done with.
     pub fn unspilled(&self) -> (u64, Vec<Numbered>) {
-        let queue = self.lock();
+        let queue = locked(&self.queue);
         let done = queue.refused.first().map_or(queue.done, |((number, _), _)| number - 1);
         (
             done,

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::desk::{Answer, Question, Ticket, Write};
+use super::desk::{Question, Ticket, Write};
 use crate::Problem;
 use crate::connect::Arrival;
+use crate::connect::listener::Answer;
 use crate::shell::Stop;
 use crate::shell::driver::Driver;
 use crate::shell::feed::Feed;
@@ -58,7 +59,7 @@ impl Driver<'_> {
             }
             Question::Health => return self.health(),
         }
-        Answer::ok(body)
+        Answer::new(200, body)
     }
 
     /// Takes the writes that wait, as events of their tables.
@@ -111,5 +112,5 @@ fn refusal(problems: &[Problem], outcome: &str) -> Answer {
         append(format_args!("row {}: {message}\n", record.unwrap_or(0) + 1), &mut body);
     }
     append(format_args!("{outcome}\n"), &mut body);
-    Answer { status: 422, body }
+    Answer::new(422, body)
 }

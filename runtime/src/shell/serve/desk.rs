@@ -5,7 +5,8 @@ use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use crate::connect::Messages;
-use crate::connect::listener::locked;
+use crate::connect::listener::Answer;
+use crate::lock::locked;
 use crate::shell::live::{Content, Delivery};
 
 /// How many reads may wait, and how many writes.
@@ -41,23 +42,6 @@ pub(super) enum Question {
 pub(super) struct Write {
     pub input: usize,
     pub messages: Messages,
-}
-
-pub(super) struct Answer {
-    pub status: u16,
-    pub body: Vec<u8>,
-}
-
-impl Answer {
-    pub fn ok(body: Vec<u8>) -> Self {
-        Self { status: 200, body }
-    }
-
-    /// A line of text.
-    #[inline(never)]
-    pub fn text(status: u16, text: &str) -> Self {
-        Self { status, body: [text.as_bytes(), b"\n"].concat() }
-    }
 }
 
 /// The place for one answer.
@@ -116,7 +100,7 @@ impl Desk {
                 ticket.filled.wait_timeout_while(locked(&ticket.answer), patience, is_empty);
             waited.unwrap_or_else(PoisonError::into_inner).0.take()
         });
-        answer.ok_or_else(|| Answer::text(503, "the pipeline is busy, or its output is blocked"))
+        answer.ok_or_else(|| Answer::busy("the pipeline is busy, or its output is blocked"))
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::Server;
-use super::desk::Answer;
+use crate::connect::listener::Answer;
 use crate::pipeline::{InputKind, OutputKind};
 use crate::shell::driver::Driver;
 use crate::shell::output::{Outputs, write_cells};
@@ -23,7 +23,7 @@ pub(super) struct Sample {
 }
 
 impl Server {
-    /// Once a second, notes the totals, and listens again if the port has failed.
+    /// Once a second, notes the totals.
     pub(super) fn sample(&mut self, at: Duration, out: &Outputs) {
         if self.samples.back().is_some_and(|last| at < last.at + Duration::from_secs(1)) {
             return;
@@ -37,7 +37,6 @@ impl Server {
         if self.samples.len() > CHART_SECONDS {
             self.samples.pop_front();
         }
-        self.listeners[0].listen().ok();
     }
 }
 
@@ -152,7 +151,7 @@ impl Driver<'_> {
             write_object(&[&members, figure.as_slice()].concat(), &mut parts);
         }
         write_object(&[("ok", is_ok.into()), ("components", array(&mut parts))], &mut body);
-        Answer { status: if is_ok { 200 } else { 503 }, body }
+        Answer::new(if is_ok { 200 } else { 503 }, body)
     }
 
     pub(super) fn write_status(&self, server: &Server, out: &mut Vec<u8>) {

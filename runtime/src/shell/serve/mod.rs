@@ -37,6 +37,7 @@ const TOKEN_VARIABLE: &str = "RULEC_TOKEN";
 pub(super) struct Server {
     manifest: Manifest,
     desk: Arc<Desk>,
+    /// The routes stay on their port while these live.
     listeners: [Listener; 2],
     state: Option<PathBuf>,
     /// How many events each input has had.

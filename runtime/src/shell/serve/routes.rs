@@ -3,17 +3,14 @@
 use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
-use tiny_http::{Method, Response, ResponseBox};
 
-use super::desk::{Answer, Desk, Question};
+use super::desk::{Desk, Question};
 use super::query::Query;
 use super::writes;
-use crate::connect::listener::{self, Request, Route, header, with_header};
-use crate::decode::MAX_EVENT_BYTES;
+use crate::connect::listener::{Answer, Method, Request, Route, header};
 use crate::pipeline::{Column, ColumnStyle, Manifest, Table, View};
 use crate::shell::args::{find_name, unknown};
 
-const TEXT: &str = "text/plain; charset=utf-8";
 const JSON: &str = "application/json";
 const CSV: &str = "text/csv; charset=utf-8";
 
@@ -54,13 +51,13 @@ impl Route for Page {
         FILES.iter().any(|(own, ..)| *own == path)
     }
 
-    fn answer(&self, request: &mut Request) -> ResponseBox {
-        match FILES.iter().find(|(own, ..)| *own == split_url(request).0) {
-            Some((_, kind, content)) if is_read(request) => {
-                respond(Answer::ok(content.as_bytes().to_vec()), kind)
+    fn answer(&self, request: Request) -> Answer {
+        confined(match FILES.iter().find(|(own, ..)| *own == request.uri().path()) {
+            Some((_, kind, content)) if is_read(&request) => {
+                Answer::new(200, content.as_bytes().to_vec()).with_type(kind)
             }
             _ => not_allowed("GET, HEAD"),
-        }
+        })
     }
 }
 
@@ -70,33 +67,33 @@ impl Route for Data {
             || matches!(path.split('/').nth(1), Some("views" | "tables"))
     }
 
-    fn answer(&self, request: &mut Request) -> ResponseBox {
-        let answer = if is_read(request) {
-            self.read(request)
-        } else if split_url(request).0.starts_with("/tables") {
-            self.write(request)
+    fn answer(&self, request: Request) -> Answer {
+        let (Ok(answer) | Err(answer)) = if is_read(&request) {
+            self.read(&request)
+        } else if request.uri().path().starts_with("/tables") {
+            self.write(&request)
         } else {
             Ok(not_allowed("GET, HEAD"))
         };
-        answer.unwrap_or_else(|refusal| respond(refusal, TEXT))
+        confined(answer)
     }
 }
 
 impl Data {
-    fn read(&self, request: &Request) -> Result<ResponseBox, Answer> {
+    fn read(&self, request: &Request) -> Result<Answer, Answer> {
         let (path, query) = split_url(request);
         let wants_csv = header(request, "Accept").is_some_and(|types| types.contains("text/csv"));
         let parse = |columns| {
             Query::parse(query, columns, wants_csv).map_err(|why| Answer::text(400, &why))
         };
         let (question, query) = match path {
-            "/plan" => return Ok(respond(Answer::text(200, &self.manifest.plan.join("\n")), TEXT)),
+            "/plan" => return Ok(Answer::text(200, &self.manifest.plan.join("\n"))),
             "/metrics" => {
                 let kind = "text/plain; version=0.0.4; charset=utf-8";
-                return Ok(respond(self.desk.ask(Question::Metrics)?, kind));
+                return Ok(self.desk.ask(Question::Metrics)?.with_type(kind));
             }
-            "/health" => return Ok(respond(self.desk.ask(Question::Health)?, JSON)),
-            "/status" => return Ok(respond(self.desk.ask(Question::Status)?, JSON)),
+            "/health" => return Ok(self.desk.ask(Question::Health)?.with_type(JSON)),
+            "/status" => return Ok(self.desk.ask(Question::Status)?.with_type(JSON)),
             "/alerts" => {
                 let query = parse(ALERT_COLUMNS)?;
                 (Question::Alerts { most: query.rows_needed() }, query)
@@ -115,28 +112,25 @@ impl Data {
             }
         };
         let document = query.answer(&self.desk.ask(question)?.body);
-        Ok(respond(Answer::ok(document), if query.is_csv { CSV } else { JSON }))
+        Ok(Answer::new(200, document).with_type(if query.is_csv { CSV } else { JSON }))
     }
 
-    fn write(&self, request: &mut Request) -> Result<ResponseBox, Answer> {
+    fn write(&self, request: &Request) -> Result<Answer, Answer> {
         let (path, query) = split_url(request);
         let table = self.table(path)?;
         let input = &self.manifest.inputs[table.input];
-        let write = match request.method() {
+        let write = match *request.method() {
             _ if !self.can_store => {
                 return Err(Answer::text(409, "a replay keeps no state, so its tables are fixed"));
             }
-            Method::Delete => writes::deletion(table, input, query)?,
-            Method::Post | Method::Put if !query.is_empty() => {
+            Method::DELETE => writes::deletion(table, input, query)?,
+            Method::POST | Method::PUT if !query.is_empty() => {
                 return Err(Answer::text(400, "a row goes in the body, with its key"));
             }
-            Method::Post | Method::Put => match listener::body(request, MAX_EVENT_BYTES) {
-                Ok(body) => writes::rows(table, input, &body)?,
-                Err(refusal) => return Ok(refusal),
-            },
+            Method::POST | Method::PUT => writes::rows(table, input, request.body())?,
             _ => return Ok(not_allowed("GET, HEAD, POST, PUT, DELETE")),
         };
-        Ok(respond(self.desk.write(write)?, TEXT))
+        self.desk.write(write)
     }
 
     fn view(&self, path: &str) -> Result<&View, Answer> {
@@ -162,20 +156,17 @@ fn named_in(path: &str, noun: &str, names: &[&str]) -> Result<usize, Answer> {
 
 #[inline(never)]
 fn split_url(request: &Request) -> (&str, &str) {
-    request.url().split_once('?').unwrap_or((request.url(), ""))
+    (request.uri().path(), request.uri().query().unwrap_or_default())
 }
 
 fn is_read(request: &Request) -> bool {
-    matches!(request.method(), Method::Get | Method::Head)
+    matches!(*request.method(), Method::GET | Method::HEAD)
 }
 
-fn not_allowed(methods: &'static str) -> ResponseBox {
-    let refusal = Answer::text(405, &format!("this path takes {methods}"));
-    with_header(respond(refusal, TEXT), "Allow", methods)
+fn not_allowed(methods: &'static str) -> Answer {
+    Answer::text(405, &format!("this path takes {methods}")).with_header("Allow", methods)
 }
 
-fn respond(Answer { status, body }: Answer, kind: &'static str) -> ResponseBox {
-    let response = Response::from_data(body).with_status_code(status).boxed();
-    let response = with_header(response, "Content-Type", kind);
-    HEADERS.iter().fold(response, |response, (name, value)| with_header(response, name, value))
+fn confined(answer: Answer) -> Answer {
+    HEADERS.iter().fold(answer, |answer, (name, value)| answer.with_header(name, value))
 }

@@ -1,8 +1,9 @@
 //! A request to change a table, as events of its input.
 
-use super::desk::{Answer, Write};
+use super::desk::Write;
 use super::query::parameters;
 use crate::Context;
+use crate::connect::listener::Answer;
 use crate::connect::{Message, Messages};
 use crate::decode::{Field, parse};
 use crate::pipeline::{Input, Table};
