@@ -17,6 +17,7 @@ mod report;
 mod rule_file;
 mod test;
 mod toolchain;
+mod transcript;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

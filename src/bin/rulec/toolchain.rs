@@ -24,6 +24,31 @@ const FOREIGN_VARIABLES: &[&str] = &[
     "OUT_DIR",
 ];
 
+/// The C compiler that links for a target, as Linux distributions name it.
+pub struct CrossCompiler {
+    target: &'static str,
+    pub program: &'static str,
+    debian_packages: &'static str,
+}
+
+const CROSS_COMPILERS: &[CrossCompiler] = &[
+    CrossCompiler {
+        target: "aarch64-unknown-linux-gnu",
+        program: "aarch64-linux-gnu-gcc",
+        debian_packages: "gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
+    },
+    CrossCompiler {
+        target: "armv7-unknown-linux-gnueabihf",
+        program: "arm-linux-gnueabihf-gcc",
+        debian_packages: "gcc-arm-linux-gnueabihf libc6-dev-armhf-cross",
+    },
+    CrossCompiler {
+        target: "x86_64-unknown-linux-gnu",
+        program: "x86_64-linux-gnu-gcc",
+        debian_packages: "gcc-x86-64-linux-gnu libc6-dev-amd64-cross",
+    },
+];
+
 /// Where a binary is to run.
 #[derive(Default, clap::Args)]
 pub struct Platform {
@@ -71,6 +96,39 @@ impl Toolchain {
         platform.target.as_deref().map_or(Ok(()), check_target)?;
         let target = platform.target.clone().unwrap_or_else(|| host.clone());
         Ok(Self { version, host, target, is_static: platform.is_static })
+    }
+
+    /// Whether it links as it does for build scripts, which are the first thing that cargo links.
+    pub fn is_plain(&self) -> bool {
+        self.target == self.host && !self.is_static
+    }
+
+    pub fn cross_compiler(&self) -> Option<&'static CrossCompiler> {
+        CROSS_COMPILERS.iter().find(|known| known.target == self.target && self.target != self.host)
+    }
+
+    /// The variable that tells cargo which linker to use.
+    pub fn linker_variable(&self) -> String {
+        format!("CARGO_TARGET_{}_LINKER", self.target.to_uppercase().replace(['-', '.'], "_"))
+    }
+
+    /// What to do when linking fails.
+    pub fn linker_help(&self) -> String {
+        let Self { target, host, .. } = self;
+        let mut help = if target == host {
+            "Rust needs a C linker: install build-essential (Debian, Ubuntu), gcc (Fedora) or \
+             Xcode's command line tools (macOS)"
+                .to_owned()
+        } else {
+            format!("install a C compiler for {target}, and name it in {}", self.linker_variable())
+        };
+        if let Some(CrossCompiler { debian_packages, .. }) = self.cross_compiler() {
+            help += &format!("\non Debian or Ubuntu, `apt install {debian_packages}` is enough");
+        }
+        if self.is_static {
+            help += "\n--static also needs a static C library, such as Fedora's glibc-static";
+        }
+        help
     }
 }
 
