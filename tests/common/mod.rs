@@ -1,6 +1,7 @@
 //! Running the command on the examples.
 
 use std::fs;
+use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -30,4 +31,10 @@ pub fn succeeds(command: &mut Command) -> (String, String) {
     let [stdout, stderr] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
     assert!(output.status.success(), "{command:?}: {stderr}");
     (stdout, stderr)
+}
+
+/// A port of loopback on which nothing listens.
+#[allow(dead_code, reason = "only some test crates start servers")]
+pub fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -12,7 +11,7 @@ use std::{env, fs, thread};
 use serde_json::Value;
 
 use common::rulec;
-pub use common::succeeds;
+pub use common::{free_port, succeeds};
 
 #[path = "../common/mod.rs"]
 #[allow(dead_code, reason = "other test crates use the rest")]
@@ -25,10 +24,6 @@ const PATIENCE: Duration = Duration::from_secs(90);
 pub fn skip(reason: &str) {
     assert!(env::var_os("RULEC_NO_SKIP").is_none(), "{reason}");
     let _ = writeln!(io::stderr(), "skipped: {reason}");
-}
-
-pub fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
 /// Waits for `condition`, and says whether it came true.

@@ -6,7 +6,8 @@ use std::process::{Child, Command, Stdio};
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
-use crate::running::{PLANT, Running, curl, eventually, free_port, reading};
+use crate::common::free_port;
+use crate::running::{PLANT, Running, curl, eventually, reading};
 
 /// A browser, driven by WebDriver.
 struct Browser {

@@ -1,7 +1,6 @@
 //! A binary that serves, and `curl` to talk to it.
 
 use std::io::{BufRead, BufReader, Lines, Write};
-use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::LazyLock;
@@ -10,10 +9,11 @@ use std::{fs, thread};
 
 use serde_json::Value;
 
-use crate::common::{rulec, succeeds};
+use crate::common::{free_port, rulec, succeeds};
 
 pub static PLANT: LazyLock<PathBuf> = LazyLock::new(|| build("plant"));
 pub static PAIRS: LazyLock<PathBuf> = LazyLock::new(|| build("pairs"));
+pub static LINKED: LazyLock<PathBuf> = LazyLock::new(|| build("linked"));
 pub static TABLES: LazyLock<PathBuf> = LazyLock::new(|| build("tables"));
 
 fn build(name: &str) -> PathBuf {
@@ -21,10 +21,6 @@ fn build(name: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/serve");
     succeeds(rulec(&folder, &format!("build {name}.sql --quick -o")).arg(&binary));
     binary
-}
-
-pub fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
 /// Waits for something that is bound to happen. The limit only turns a hang into a failure.
