@@ -94,7 +94,7 @@ fn a_missing_toolchain_part_is_explained() {
     assert!(no_library.1.contains("rustup target add m68k-unknown-linux-gnu"));
     assert!(exits(2, &mut folder.rulec("build hot.sql --target pi")).1.contains("target-list"));
 
-    let host = exits(0, folder.command("rustc").arg("--print=host-tuple")).0;
+    let host = exits(0, Command::new("rustc").arg("--print=host-tuple")).0;
     let variable = format!("CARGO_TARGET_{}_LINKER", host.trim().to_uppercase().replace('-', "_"));
     let no_linker = exits(1, folder.rulec("build hot.sql --static").env(variable, "absent-ld")).1;
     // It says so before it compiles the runtime.
