@@ -26,11 +26,19 @@ pub fn readings(count: usize) -> Vec<Reading> {
 pub type Detector = Box<dyn FnMut(&[Reading]) -> usize>;
 
 /// Each rule's name, and new detectors for it: from `rule!`, and by hand.
-pub fn contests() -> [(&'static str, [Detector; 2]); 2] {
+///
+/// Each `SHIFT` is a copy of the same code, with its loops at other addresses.
+pub fn contests<const SHIFT: usize>() -> [(&'static str, [Detector; 2]); 2] {
     [
-        ("threshold", [threshold::detector(), threshold_by_hand()]),
-        ("crossing", [crossing::detector(), crossing_by_hand()]),
+        ("threshold", [threshold::detector::<SHIFT>(), threshold_by_hand::<SHIFT>()]),
+        ("crossing", [crossing::detector::<SHIFT>(), crossing_by_hand::<SHIFT>()]),
     ]
+}
+
+/// Instructions that do nothing but move the code after them.
+#[inline(always)]
+fn shift<const SHIFT: usize>() {
+    (0..SHIFT).for_each(|number| _ = black_box(number));
 }
 
 fn alert(alerts: &mut usize, device: Option<&str>, temperature: Option<f64>) {
@@ -43,9 +51,10 @@ macro_rules! detector {
         mod $name {
             rulec::rule!(readings: crate::Reading, $sql);
 
-            pub fn detector() -> crate::Detector {
+            pub fn detector<const SHIFT: usize>() -> crate::Detector {
                 let mut rule = Rule::new();
                 Box::new(move |readings| {
+                    crate::shift::<SHIFT>();
                     let mut alerts = 0;
                     for reading in readings {
                         rule.push(reading, |row| crate::alert(&mut alerts, row.device, row.temperature))
@@ -69,8 +78,9 @@ detector! { crossing:
      WHERE temperature > 100 AND lag(temperature) OVER (PARTITION BY device) <= 100"
 }
 
-fn threshold_by_hand() -> Detector {
+fn threshold_by_hand<const SHIFT: usize>() -> Detector {
     Box::new(|readings| {
+        shift::<SHIFT>();
         let mut alerts = 0;
         for Reading { device, temperature } in readings {
             if *temperature > 100.0 {
@@ -82,9 +92,10 @@ fn threshold_by_hand() -> Detector {
 }
 
 /// With the hasher that the runtime uses, as the standard one would be slower.
-fn crossing_by_hand() -> Detector {
+fn crossing_by_hand<const SHIFT: usize>() -> Detector {
     let mut latest = HashMap::<String, f64>::default();
     Box::new(move |readings| {
+        shift::<SHIFT>();
         let mut alerts = 0;
         for Reading { device, temperature } in readings {
             let previous = match latest.get_mut(device) {
