@@ -1,6 +1,7 @@
 //! Rules built by the command and run end to end.
 #![allow(clippy::unwrap_used)]
 
+#[allow(dead_code, reason = "other test crates use the rest")]
 mod common;
 
 #[test]

@@ -2,6 +2,7 @@
 //! of every signature and cast.
 #![allow(clippy::unwrap_used)]
 
+#[allow(dead_code, reason = "other test crates use the rest")]
 mod common;
 
 use std::collections::BTreeSet;

@@ -34,7 +34,6 @@ pub fn succeeds(command: &mut Command) -> (String, String) {
 }
 
 /// A port of loopback on which nothing listens.
-#[allow(dead_code, reason = "only some test crates start servers")]
 pub fn free_port() -> u16 {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
