@@ -15,6 +15,11 @@ use crate::{Fault, Problem, Reason};
 /// How many compiled patterns are kept. Only patterns taken from the data can reach it.
 const CACHED_PATTERNS: usize = 256;
 
+const NO_RECORD: usize = usize::MAX;
+
+/// A host that says it is before 2020 has not set its clock.
+const YEAR_2020: Micros = 1_577_836_800_000_000;
+
 /// Scratch memory, the time, and the problems found so far.
 ///
 /// Computed text lives in an arena that is emptied between batches. So every value is `Copy`,
@@ -26,11 +31,16 @@ pub struct Context {
     date_order: Option<DateOrder>,
     patterns: RefCell<HashMap<String, Regex>>,
     now: Now,
+    /// `now.live` less the current group's stalls.
+    live: Cell<Micros>,
+    /// The host's time, or `Micros::MAX` if it cannot be trusted.
+    trusted_wall: Micros,
     /// For each group of streams, how much of `now.live` its sources were away or behind.
     stalls: Vec<Micros>,
     /// That of the group being worked on.
     stall: Cell<Micros>,
-    record: Cell<Option<usize>>,
+    /// The index of the current record, or [`NO_RECORD`].
+    record: Cell<usize>,
     problems: RefCell<Vec<Problem>>,
 }
 
@@ -52,7 +62,9 @@ impl Context {
             now: Now::default(),
             stalls: Vec::new(),
             stall: Cell::new(0),
-            record: Cell::new(None),
+            record: Cell::new(NO_RECORD),
+            live: Cell::new(0),
+            trusted_wall: Micros::MAX,
             problems: RefCell::default(),
         }
     }
@@ -68,6 +80,8 @@ impl Context {
     pub fn begin(&mut self, now: Now) {
         self.arena.reset();
         self.now = now;
+        self.live.set(now.live - self.stall.get());
+        self.trusted_wall = if now.wall < YEAR_2020 { Micros::MAX } else { now.wall };
     }
 
     /// Says how long each of the [`Pipeline::stream_groups`](crate::pipeline::Pipeline::stream_groups) has been stalled in all.
@@ -80,12 +94,19 @@ impl Context {
     #[inline]
     pub fn enter(&self, group: usize) {
         self.stall.set(self.stalls.get(group).copied().unwrap_or(0));
+        self.live.set(self.now.live - self.stall.get());
     }
 
     /// The time given to [`Context::begin`]. Live time leaves out the current group's stalls.
     #[inline]
     pub fn now(&self) -> Now {
-        Now { live: self.now.live - self.stall.get(), ..self.now }
+        Now { live: self.live.get(), ..self.now }
+    }
+
+    /// The host's time, or the end of time if the host has not set its clock and so is no judge.
+    #[inline]
+    pub(crate) fn trusted_wall(&self) -> Micros {
+        self.trusted_wall
     }
 
     /// How long in all the current group's sources have been away or behind.
@@ -157,7 +178,8 @@ impl Context {
     /// Records a problem with the current event. Several rules that meet the same one report it once.
     #[cold]
     pub fn report(&self, reason: Reason, message: &dyn Display) {
-        let problem = Problem { reason, message: message.to_string(), record: self.record.get() };
+        let record = Some(self.record.get()).filter(|record| *record != NO_RECORD);
+        let problem = Problem { reason, message: message.to_string(), record };
         let mut problems = self.problems.borrow_mut();
         let mut of_this_record = problems
             .iter()
@@ -171,7 +193,7 @@ impl Context {
     /// Says which record of the batch later problems belong to.
     #[inline]
     pub fn set_record(&self, record: Option<usize>) {
-        self.record.set(record);
+        self.record.set(record.unwrap_or(NO_RECORD));
     }
 
     /// Whether any problem has been reported and not taken.

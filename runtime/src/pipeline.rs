@@ -3,7 +3,7 @@
 use jiff::tz::TimeZone;
 
 use crate::Context;
-use crate::decode::{Batch, Field};
+use crate::decode::{Batch, Conversion, Field};
 use crate::saved::Part;
 use crate::stream::Transition;
 use crate::time::Progress;
@@ -147,6 +147,8 @@ pub struct Input {
     pub optional_fields: &'static [usize],
     /// The indexes of those that are declared as text.
     pub text_fields: &'static [usize],
+    /// Those that are converted as soon as they are decoded.
+    pub converted_fields: &'static [(usize, Conversion)],
     /// Whether a rule measures durations on it by arrival time, which a file does not have.
     pub needs_arrival_time: bool,
     /// Where its events come from, unless `--input` says otherwise.

@@ -3,7 +3,7 @@
 pub use std::cell::{Cell, RefCell};
 pub use std::cmp::Ordering;
 
-pub use crate::decode::{Batch, Epoch, Event, Field};
+pub use crate::decode::{Batch, Conversion, Epoch, Event, Field};
 pub use crate::fold::{self, Distinct, Filtered, Fold};
 pub use crate::pipeline::{self, Change, Manifest, Paused, Pipeline, Results};
 pub use crate::row::{self, Sorted};

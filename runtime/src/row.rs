@@ -13,8 +13,73 @@ pub type Bytes = SmallVec<[u8; 16]>;
 
 /// Nullable values, or tuples of them, that can be stored exactly.
 pub trait Pack {
+    /// Writes the values, unless there is too little room.
+    fn write(&self, row: &mut Packer<'_>) -> Option<()>;
+
     /// Appends the values to a row.
-    fn pack(&self, row: &mut Vec<u8>);
+    #[inline]
+    fn pack(&self, row: &mut Vec<u8>) {
+        append(row, |packer| self.write(packer));
+    }
+}
+
+/// Writes a row into room that may turn out too small. Unlike a vector, it can stay in registers.
+pub struct Packer<'a>(&'a mut [u8]);
+
+impl Packer<'_> {
+    /// The length of what `write` writes to the start of `room`, if it fits.
+    #[inline(always)]
+    pub(crate) fn fill(
+        room: &mut [u8],
+        write: impl FnOnce(&mut Packer<'_>) -> Option<()>,
+    ) -> Option<usize> {
+        let (size, mut packer) = (room.len(), Packer(room));
+        write(&mut packer)?;
+        Some(size - packer.0.len())
+    }
+
+    #[inline(always)]
+    pub(crate) fn put<const N: usize>(&mut self, bytes: [u8; N]) -> Option<()> {
+        self.place(N).map(|place| place.copy_from_slice(&bytes))
+    }
+
+    #[inline(always)]
+    fn put_slice(&mut self, bytes: &[u8]) -> Option<()> {
+        /// Two overlapping copies of a fixed size need no call to `memcpy`.
+        #[inline(always)]
+        fn copy_ends<const N: usize>(to: &mut [u8], from: &[u8]) {
+            to[..N].copy_from_slice(&from[..N]);
+            to[from.len() - N..].copy_from_slice(&from[from.len() - N..]);
+        }
+        let place = self.place(bytes.len())?;
+        match bytes.len() {
+            8..=16 => copy_ends::<8>(place, bytes),
+            4..8 => copy_ends::<4>(place, bytes),
+            _ => place.copy_from_slice(bytes),
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn place(&mut self, len: usize) -> Option<&mut [u8]> {
+        let place;
+        (place, self.0) = std::mem::take(&mut self.0).split_at_mut_checked(len)?;
+        Some(place)
+    }
+}
+
+/// Appends what `write` writes.
+#[inline(always)]
+pub(crate) fn append(row: &mut Vec<u8>, write: impl Fn(&mut Packer<'_>) -> Option<()>) {
+    const USUAL_ROOM: [u8; 128] = [0; _];
+    let start = row.len();
+    row.extend_from_slice(&USUAL_ROOM);
+    loop {
+        match Packer::fill(&mut row[start..], &write) {
+            Some(len) => return row.truncate(start + len),
+            None => row.resize(row.len() + (row.len() - start), 0),
+        }
+    }
 }
 
 /// The inverse of [`Pack`].
@@ -42,53 +107,43 @@ pub fn slices(mut rows: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// Values as a row.
 #[inline]
-pub fn pack<'a>(values: &impl Pack, cx: &'a Context) -> &'a [u8] {
+pub fn pack<'a>(values: &(impl Pack + ?Sized), cx: &'a Context) -> &'a [u8] {
     cx.build(|row| values.pack(row))
 }
 
 /// A row, or values that are packed only when and where they are stored.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
-pub enum Piece<'a> {
+pub enum Piece<'a, T = ()> {
     Packed(&'a [u8]),
-    Values(&'a dyn Pack),
+    Values(T),
 }
 
-impl<'a> Piece<'a> {
-    /// Appends the row.
+/// What a [`Piece`] can hold.
+pub trait Values: Pack + Copy {}
+
+impl<T: Pack + Copy> Values for T {}
+
+impl<T: Values> Pack for Piece<'_, T> {
     #[inline(always)]
-    pub(crate) fn append_to(self, out: &mut Vec<u8>) {
+    fn write(&self, row: &mut Packer<'_>) -> Option<()> {
         match self {
-            Self::Packed(row) => out.extend_from_slice(row),
-            Self::Values(values) => values.pack(out),
+            Self::Packed(packed) => row.put_slice(packed),
+            Self::Values(values) => values.write(row),
         }
     }
+}
 
-    /// Appends the row behind its length, as [`write_slice`] does.
-    #[inline(always)]
-    pub(crate) fn write(self, out: &mut Vec<u8>) {
-        let start = out.len();
-        out.push(LONG);
-        self.append_to(out);
-        match out.len() - start - 1 {
-            length if length < LONG.into() => out[start] = length as u8,
-            length => insert_length(length, start + 1, out),
-        }
-    }
-
+impl<'a, T: Values> Piece<'a, T> {
     /// The row.
     #[inline(always)]
     pub(crate) fn bytes(self, cx: &'a Context) -> &'a [u8] {
         match self {
             Self::Packed(row) => row,
-            Self::Values(values) => cx.build(|row| values.pack(row)),
+            // A copy is lent, so that the values themselves can stay in registers.
+            Self::Values(values) => pack(&{ values }, cx),
         }
     }
-}
-
-#[cold]
-fn insert_length(length: usize, at: usize, out: &mut Vec<u8>) {
-    out.splice(at..at, (length as u32).to_le_bytes());
 }
 
 /// Nullable values, or tuples of them, as bytes that compare as the values do, nulls last.
@@ -165,11 +220,10 @@ impl<'a, T: Value<'a>> Key<'a> for Option<T> {
 
 impl<'a, T: Value<'a>> Pack for Option<T> {
     #[inline(always)]
-    fn pack(&self, row: &mut Vec<u8>) {
-        row.push(u8::from(self.is_some()));
-        if let Some(value) = self {
-            value.write(row);
-        }
+    fn write(&self, row: &mut Packer<'_>) -> Option<()> {
+        let Some(value) = self else { return row.put([0]) };
+        row.put([1])?;
+        value.write(row)
     }
 }
 
@@ -183,8 +237,8 @@ impl<'a, T: Value<'a>> Unpack<'a> for Option<T> {
 /// A row or key inside a row.
 impl Pack for &[u8] {
     #[inline(always)]
-    fn pack(&self, row: &mut Vec<u8>) {
-        write_slice(self, row);
+    fn write(&self, row: &mut Packer<'_>) -> Option<()> {
+        write_slice(self, row)
     }
 }
 
@@ -199,8 +253,9 @@ macro_rules! tuple {
     ($($part:ident $index:tt)*) => {
         impl<$($part: Pack),*> Pack for ($($part,)*) {
             #[inline(always)]
-            fn pack(&self, _row: &mut Vec<u8>) {
-                $(self.$index.pack(_row);)*
+            fn write(&self, _row: &mut Packer<'_>) -> Option<()> {
+                $(self.$index.write(_row)?;)*
+                Some(())
             }
         }
 
@@ -251,19 +306,19 @@ pub(crate) fn take_array<const N: usize>(row: &mut &[u8]) -> [u8; N] {
 }
 
 /// The length byte which says that four more hold the length.
-const LONG: u8 = u8::MAX;
+pub(crate) const LONG: u8 = u8::MAX;
 
-/// Appends bytes behind their length.
+/// Writes bytes behind their length.
 #[inline(always)]
-pub(crate) fn write_slice(bytes: &[u8], row: &mut Vec<u8>) {
+pub(crate) fn write_slice(bytes: &[u8], row: &mut Packer<'_>) -> Option<()> {
     match u8::try_from(bytes.len()) {
-        Ok(length) if length != LONG => row.push(length),
+        Ok(length) if length != LONG => row.put([length])?,
         _ => {
-            row.push(LONG);
-            row.extend_from_slice(&(bytes.len() as u32).to_le_bytes());
+            row.put([LONG])?;
+            row.put((bytes.len() as u32).to_le_bytes())?;
         }
     }
-    row.extend_from_slice(bytes);
+    row.put_slice(bytes)
 }
 
 /// The inverse of [`write_slice`].

@@ -9,7 +9,7 @@ use super::Generator;
 use super::scope::Scope;
 use super::value::{index, number};
 use crate::optimise::Target;
-use crate::plan::{ColumnId, Expr, NodeId, Op};
+use crate::plan::{Clock, ColumnId, Expr, Join, JoinMethod, NodeId, Op};
 
 impl<'p> Generator<'p> {
     /// Writes the code that hands a row of `node` to each of its readers.
@@ -58,13 +58,25 @@ impl<'p> Generator<'p> {
         Some(quote!(#(out.wants(#outputs))||*))
     }
 
+    /// The columns that a node's readers need of every row.
+    pub(super) fn read_at_once(&self, node: NodeId) -> Vec<ColumnId> {
+        let readers = self.analysed.readers(node).iter();
+        readers.flat_map(|&(reader, port)| self.needed_at_once(reader, port)).collect()
+    }
+
     /// The columns that a reader needs of every row, before any filter can drop it.
     fn needed_at_once(&self, node: NodeId, port: usize) -> Vec<ColumnId> {
         let op = &self.plan[node].op;
-        if !matches!(
-            op,
-            Op::Compute(_) | Op::Rename(_) | Op::Stamp(_) | Op::Relay(_) | Op::Analytic(_)
-        ) {
+        let passes_in_place = match op {
+            Op::Join(Join { method: JoinMethod::Lookup { .. }, .. }) => {
+                port == 0 && !self.plan[node].changing
+            }
+            _ => matches!(
+                op,
+                Op::Compute(_) | Op::Rename(_) | Op::Stamp(_) | Op::Relay(_) | Op::Analytic(_)
+            ),
+        };
+        if !passes_in_place {
             return if matches!(op, Op::Filter(_)) {
                 op.reads(port)
             } else {
@@ -216,10 +228,19 @@ impl<'p> Generator<'p> {
             }
             Op::Stamp(stamp) => self.declare_stamp(node, stamp),
             Op::Relay(clock) => {
+                let (clock, round_up) = match clock {
+                    Clock::Aligned(clock, step, offset) => {
+                        let (step, offset) = (number(*step), number(*offset));
+                        (&**clock, quote!(.aligned(#step, #offset)))
+                    }
+                    _ => (clock, quote!()),
+                };
                 let (name, progress) = (self.name(node), self.progress(clock));
                 self.field(node, quote!(ProgressCell), quote!(ProgressCell::default()));
-                self.flushes
-                    .insert(node, quote!(self.#name.set(#progress.after(self.#name.get()));));
+                self.flushes.insert(
+                    node,
+                    quote!(self.#name.follow(#progress, |progress| progress #round_up);),
+                );
             }
             Op::Analytic(analytic) => self.declare_analytic(node, analytic),
             Op::Reorder(_) => self.declare_reorder(node),

@@ -85,7 +85,7 @@ impl Generator<'_> {
             let Op::Source(source) = &self.plan[self.plan.inputs[number].source].op else {
                 continue;
             };
-            let fields = (0..source.fields.len()).map(|field| self.read_field(source, field));
+            let fields = (0..source.fields.len()).map(|field| self.read_field(source, field, None));
             checks.push(quote!(if input == #input { batch.each(0, cx, |event| { #(_ = #fields;)* None }); }));
         }
         (!reads.is_empty()).then(|| {

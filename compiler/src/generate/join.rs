@@ -154,8 +154,9 @@ impl<'p> Generator<'p> {
         );
         self.advances(node, &self.emit_pair(node));
         let ([left, right], mut scope) = (self.sides(node, join), Scope::new(self.plan));
-        scope.bind(&left, &left, quote!(row::unpack_or_null(left)));
-        scope.bind(&right, &right, quote!(row::unpack_or_null(right)));
+        let at_once = [join.test.columns(), self.read_at_once(node)].concat();
+        scope.defer_row(&left, &at_once, quote!(row::unpack_or_null(left)));
+        scope.defer_row(&right, &at_once, quote!(row::unpack_or_null(right)));
         if join.test != Expr::bool(true) {
             let test = scope.truth(&join.test);
             scope.push(quote!(if left.is_some() && right.is_some() && !(#test) { return false; }));
@@ -267,7 +268,7 @@ impl<'p> Generator<'p> {
                 quote! {
                     let key = #key;
                     if let (Some(at), Some(key)) = (time::required(#time, cx), #unmatched) {
-                        self.#name.borrow_mut().push(key, Arrival::new(at, #side as u8, &(), &#row), #progress, cx, #emit);
+                        self.#name.borrow_mut().push(key, Arrival::new(at, #side as u8, (), #row), || #progress, cx, #emit);
                     }
                 }
             }

@@ -20,6 +20,10 @@ impl Generator<'_> {
             let texts = (0..fields.len()).filter(|&field| self.plan[fields[field].column].ty == Type::Text).map(index);
             let fields = fields.iter().map(|SourceField { path, exact, .. }| quote!(Field { path: &[#(#path),*], exact: #exact }));
             let (name, kind, needs_arrival_time) = (&input.name, variant(self.analysed.input_kind(number)), by_arrival.contains(&number));
+            let converted = self.converted_fields(input.source).into_iter().map(|(field, conversion)| {
+                let (field, conversion) = (index(field), variant(conversion));
+                quote!((#field, Conversion::#conversion))
+            });
             let connector = connector(input.connector.as_ref());
             let included = input.included.iter().map(|(field, item)| {
                 let item = metadata(item);
@@ -32,6 +36,7 @@ impl Generator<'_> {
                     fields: &[#(#fields),*],
                     optional_fields: &[#(#optional),*],
                     text_fields: &[#(#texts),*],
+converted_fields: &[#(#converted),*],
                     needs_arrival_time: #needs_arrival_time,
                     connector: #connector,
                     included: &[#(#included),*],

@@ -1,14 +1,17 @@
 //! The struct `Rules`, its entry points for events, and its implementation of `Pipeline`.
 
+use std::collections::BTreeSet;
+
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
+use rulec_runtime::decode::Conversion;
 use rulec_runtime::pipeline::InputKind;
 
 use super::scope::Scope;
 use super::value::{index, rust_type, variant};
 use super::{Generator, unless_unused};
 use crate::optimise::Target;
-use crate::plan::{Epoch, JoinMethod, NodeId, Op, Source};
+use crate::plan::{Epoch, JoinMethod, NodeId, Op, Source, SourceField};
 use crate::types::Type;
 
 impl<'p> Generator<'p> {
@@ -16,8 +19,10 @@ impl<'p> Generator<'p> {
     pub(super) fn declare_source(&mut self, node: NodeId, source: &Source) {
         let mut scope = Scope::new(self.plan);
         scope.push(self.enter(node).unwrap_or_default());
+        let converted = self.converted_fields(node);
         for (number, field) in source.fields.iter().enumerate() {
-            scope.defer_code(field.column, self.read_field(source, number));
+            let place = converted.iter().position(|(own, _)| *own == number);
+            scope.defer_code(field.column, self.read_field(source, number, place));
         }
         let streams = (0..self.plan.inputs.len())
             .filter(|&input| self.analysed.input_kind(input) == InputKind::Stream)
@@ -47,19 +52,41 @@ impl<'p> Generator<'p> {
         );
     }
 
-    /// Code that gives the value of a field of `event`.
-    pub(super) fn read_field(&self, source: &Source, number: usize) -> TokenStream {
+    /// The numbers and times that are read of every event, and so are best converted by the decoder.
+    pub(super) fn converted_fields(&self, node: NodeId) -> Vec<(usize, Conversion)> {
+        let Op::Source(source) = &self.plan[node].op else { return Vec::new() };
+        let needed: BTreeSet<_> = self.read_at_once(node).into_iter().collect();
+        let conversion = |(number, field): (usize, &SourceField)| {
+            let conversion = match self.plan[field.column].ty {
+                Type::Float8 => Conversion::Float,
+                Type::Int2 | Type::Int4 | Type::Int8 => Conversion::Integer,
+                Type::Timestamptz => Conversion::Instant,
+                _ => return None,
+            };
+            needed.contains(&field.column).then_some((number, conversion))
+        };
+        source.fields.iter().enumerate().filter_map(conversion).collect()
+    }
+
+    /// Code that gives the value of a field of `event`, which may have a `place` among those converted.
+    pub(super) fn read_field(
+        &self,
+        source: &Source,
+        number: usize,
+        place: Option<usize>,
+    ) -> TokenStream {
         let (field, input) = (&source.fields[number], index(source.input));
         let (number, name, ty) = (index(number), field.path.join("."), self.plan[field.column].ty);
-        match (ty, rust_type(ty)) {
+        let (epoch, rust) = (quote!(&self.epochs[#input]), rust_type(ty));
+        match (ty, place.map(index)) {
             (Type::Json, _) => quote!(event.json(#number, cx)),
-            (Type::Timestamptz, _) => {
-                quote!(event.instant(#number, #name, &self.epochs[#input], cx))
+            (Type::Timestamptz, Some(place)) => {
+                quote!(event.converted_instant(#place, #number, #name, #epoch, cx))
             }
-            (Type::Timestamp, _) => {
-                quote!(event.timestamp(#number, #name, &self.epochs[#input], cx))
-            }
-            (_, ty) => quote!(event.column::<#ty>(#number, #name, cx)),
+            (Type::Timestamptz, None) => quote!(event.instant(#number, #name, #epoch, cx)),
+            (Type::Timestamp, _) => quote!(event.timestamp(#number, #name, #epoch, cx)),
+            (_, Some(place)) => quote!(event.converted::<#rust>(#place, #number, #name, cx)),
+            (_, None) => quote!(event.column::<#rust>(#number, #name, cx)),
         }
     }
 

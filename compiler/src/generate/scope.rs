@@ -4,6 +4,7 @@
 //! a filter drops costs only the fields that the filter reads.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -50,6 +51,8 @@ enum Binding {
     Deferred(Expr),
     /// Code that needs no other column.
     Code(TokenStream),
+    /// One of the columns of a stored row, which some code unpacks.
+    Packed(Rc<(Vec<ColumnId>, TokenStream)>),
 }
 
 /// A block of a generated function, with the statements written in it so far.
@@ -127,6 +130,12 @@ impl<'p> Scope<'p> {
                 None => self.value(&value),
             },
             Some(Binding::Code(code)) => code,
+            Some(Binding::Packed(row)) => {
+                // Other branches may be the ones to use the rest.
+                self.push(quote!(#[allow(unused_variables)]));
+                self.bind(&row.0, &row.0, row.1.clone());
+                return self.column(column);
+            }
             None => unreachable!(
                 "the plan reads `{}` where it is not available",
                 self.plan[column].name
@@ -214,6 +223,15 @@ impl<'p> Scope<'p> {
             let pattern = self.pattern(columns, wanted);
             self.push(quote!(let #pattern = #source;));
         }
+    }
+
+    /// Says that `source` holds `columns`. It is unpacked here if one of those is needed `at_once`, or else where one is.
+    pub fn defer_row(&mut self, columns: &[ColumnId], at_once: &[ColumnId], source: TokenStream) {
+        if columns.iter().any(|column| at_once.contains(column)) {
+            return self.bind(columns, columns, source);
+        }
+        let row = Rc::new((columns.to_vec(), source));
+        self.bindings.extend(columns.iter().map(|&column| (column, Binding::Packed(row.clone()))));
     }
 
     /// The columns that computing these needs, directly or through others that are not yet computed.

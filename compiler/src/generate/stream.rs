@@ -51,7 +51,8 @@ impl<'p> Generator<'p> {
     pub(super) fn advances(&mut self, node: NodeId, emit: &TokenStream) {
         let (name, progress) =
             (self.name(node), self.plan[node].op.clock().map(|clock| self.progress(clock)));
-        self.flushes.insert(node, quote!(self.#name.borrow_mut().advance(#progress, cx, #emit);));
+        self.flushes
+            .insert(node, quote!(self.#name.borrow_mut().advance(|| #progress, cx, #emit);));
     }
 
     fn emit_reordered(&self, node: NodeId) -> TokenStream {
@@ -72,7 +73,7 @@ impl<'p> Generator<'p> {
             (self.name(node), self.progress(&timing.clock), self.emit_reordered(node));
         scope.push(quote! {
             if let Some(at) = #time {
-                self.#name.borrow_mut().push(b"", Arrival::new(at, 0, &(), &#row), #progress, cx, #emit);
+                self.#name.borrow_mut().push(b"", Arrival::new(at, 0, (), #row), || #progress, cx, #emit);
             }
         });
     }
@@ -131,7 +132,11 @@ impl<'p> Generator<'p> {
         let parameter = [quote!(window: Window<'_, #fold>)];
         match &window.summary {
             Summary::Aggregates(aggregates) => {
-                scope.bind(&carried, &carried, quote!(row::unpack(window.label)));
+                scope.defer_row(
+                    &carried,
+                    &self.read_at_once(node),
+                    quote!(row::unpack(window.label)),
+                );
                 scope.bind(
                     &outputs(aggregates),
                     &outputs(aggregates),
@@ -184,7 +189,7 @@ impl<'p> Generator<'p> {
                 let (start, end) = (scope.value(start), scope.value(end));
                 return scope.push(quote! {
                     if let (Some(at), Some(a), Some(b)) = (#time, #start, #end) {
-                        if let Some(fold) = self.#name.borrow_mut().fold(#key, at, (a, b), &#label, #progress, cx) {
+                        if let Some(fold) = self.#name.borrow_mut().fold(#key, at, (a, b), #label, || #progress, cx) {
                             fold.add(#input);
                         }
                     }
@@ -202,7 +207,7 @@ impl<'p> Generator<'p> {
         };
         scope.push(quote! {
             if let Some(at) = #time {
-                self.#name.borrow_mut().push(#key, Arrival::new(at, #mark, &#input, &#label), #progress, cx, #emit);
+                self.#name.borrow_mut().push(#key, Arrival::new(at, #mark, #input, #label), || #progress, cx, #emit);
             }
         });
     }

@@ -107,6 +107,10 @@ pub struct Batch {
     pub malformed: Vec<Malformed>,
     /// The number of line ends in the input that was consumed.
     pub lines: u32,
+    /// What [`Batch::convert`] gave: `stride` values for each record.
+    pub converted: Vec<i64>,
+    /// How many fields are converted.
+    pub stride: usize,
 }
 
 impl Batch {
@@ -115,31 +119,36 @@ impl Batch {
         self.records.clear();
         self.slots.clear();
         self.malformed.clear();
-        self.lines = 0;
+        self.converted.clear();
+        (self.lines, self.stride) = (0, 0);
     }
 
     /// The event at an index of `records`.
     #[inline]
     pub fn event(&self, index: usize) -> Event<'_> {
-        let record = self.records[index];
-        Event {
-            bytes: &self.bytes[record.start as usize..],
-            slots: &self.slots[record.slots as usize..],
-        }
+        let converted = &self.converted[index * self.stride..][..self.stride];
+        Event { place: Place { batch: self, record: &self.records[index] }, converted }
     }
 
     /// Hands `take` each event from the index `from` on, until it declines one by giving its time.
-    #[inline]
+    #[inline(always)]
     pub fn each(
         &self,
         from: usize,
         cx: &Context,
         mut take: impl FnMut(Event<'_>) -> Option<Micros>,
     ) -> Option<Paused> {
-        let paused = (from..self.records.len()).find_map(|record| {
-            cx.set_record(Some(record));
-            take(self.event(record)).map(|time| Paused { record, time })
-        });
+        let (mut paused, stride) = (None, self.stride);
+        let mut rest = &self.converted[from * stride..];
+        for (index, record) in (from..).zip(&self.records[from..]) {
+            let converted;
+            (converted, rest) = rest.split_at(stride);
+            cx.set_record(Some(index));
+            if let Some(time) = take(Event { place: Place { batch: self, record }, converted }) {
+                paused = Some(Paused { record: index, time });
+                break;
+            }
+        }
         cx.set_record(None);
         paused
     }
@@ -154,16 +163,38 @@ impl Batch {
 /// One event of a [`Batch`]. Its fields are numbered as the format was given them.
 #[derive(Clone, Copy, Debug)]
 pub struct Event<'a> {
-    pub(super) bytes: &'a [u8],
-    pub(super) slots: &'a [Slot],
+    pub(super) place: Place<'a>,
+    pub(super) converted: &'a [i64],
 }
 
 impl<'a> Event<'a> {
     /// A field's value, whatever its type.
     #[inline]
     pub fn json(self, field: usize, cx: &'a Context) -> Option<Json<'a>> {
-        let slot = self.slots[field];
-        slot.value(&self.bytes[slot.start as usize..][..slot.len as usize], cx)
+        self.place.json(field, cx)
+    }
+}
+
+/// Where an event is. It fits in two registers, so calls that are seldom made cost the others nothing.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Place<'a> {
+    batch: &'a Batch,
+    record: &'a Record,
+}
+
+impl<'a> Place<'a> {
+    /// A field's slot, and its bytes.
+    #[inline(always)]
+    pub(super) fn slot(self, field: usize) -> (Slot, &'a [u8]) {
+        let slot = self.batch.slots[self.record.slots as usize + field];
+        let start = self.record.start as usize + slot.start as usize;
+        (slot, &self.batch.bytes[start..start + slot.len as usize])
+    }
+
+    #[inline(always)]
+    pub(super) fn json(self, field: usize, cx: &'a Context) -> Option<Json<'a>> {
+        let (slot, bytes) = self.slot(field);
+        slot.value(bytes, cx)
     }
 }
 

@@ -2,13 +2,16 @@
 
 use std::cell::Cell;
 
-use super::number::leading_number;
-use super::{Event, Kind};
+use super::batch::Place;
+use super::convert::date;
+use super::number::number;
+use super::{Event, Kind, Slot};
 use crate::saved::{Encode, Saved};
 use crate::sql::cast::FromJson;
-use crate::value::temporal::{may_be_serial_date, unless_serial_time};
+use crate::value::temporal::{USUAL_YEARS, may_be_serial_date, unless_serial_time};
 use crate::value::{
-    Date, Datum, EpochUnit, Interval, Json, Number, Numeric, Text, Time, Timestamp, Timestamptz,
+    Date, Datum, EpochUnit, Interval, Json, Micros, Number, Numeric, Text, Time, Timestamp,
+    Timestamptz,
 };
 use crate::{Context, Fault, Reason};
 
@@ -16,7 +19,7 @@ use crate::{Context, Fault, Reason};
 pub trait Column<'a>: FromJson<'a> {
     /// The value, if the field has the kind that is usual for this type.
     #[inline(always)]
-    fn read_usual(_: Event<'a>, _field: usize) -> Option<Self> {
+    fn read_usual(_: Kind, _: &'a [u8]) -> Option<Self> {
         None
     }
 }
@@ -25,17 +28,15 @@ impl<'a> Event<'a> {
     /// The value of the column `name`. One that does not fit is reported, and is null.
     #[inline(always)]
     pub fn column<T: Column<'a>>(self, field: usize, name: &str, cx: &'a Context) -> Option<T> {
-        T::read_usual(self, field).or_else(|| self.unusual_column(field, name, cx))
-    }
-
-    #[inline(never)]
-    fn unusual_column<T: Column<'a>>(self, field: usize, name: &str, cx: &'a Context) -> Option<T> {
-        let value = self.json(field, cx)?;
-        fitted(T::from_json(value, cx), value, name, cx)
+        let (slot, bytes) = self.place.slot(field);
+        match T::read_usual(slot.kind, bytes) {
+            None => self.place.unusual_column(field, name, cx),
+            usual => usual,
+        }
     }
 
     /// The value of the time column `name`, in which a number counts from 1970.
-    #[inline(always)]
+    #[inline]
     pub fn instant(
         self,
         field: usize,
@@ -43,14 +44,7 @@ impl<'a> Event<'a> {
         epoch: &Epoch,
         cx: &'a Context,
     ) -> Option<Timestamptz> {
-        let usual = match (self.number(field), Text::read_usual(self, field).map(Text::as_bytes)) {
-            (Some(number), _) => epoch.count(number).ok(),
-            (_, Some(date @ [_, _, _, b'0'..=b'9', b'-', ..])) => {
-                Timestamptz::parse_in(date, cx).ok()
-            }
-            _ => None,
-        };
-        usual.or_else(|| epoch.instant(self.json(field, cx), name, cx))
+        self.place.instant(field, name, epoch, cx)
     }
 
     /// The same for a column without a time zone.
@@ -62,21 +56,41 @@ impl<'a> Event<'a> {
         epoch: &Epoch,
         cx: &'a Context,
     ) -> Option<Timestamp> {
-        match self.slots[field].kind {
+        match self.place.slot(field).0.kind {
             Kind::Number => {
                 self.instant(field, name, epoch, cx).map(|instant| instant.to_local(cx.zone()))
             }
             _ => self.column(field, name, cx),
         }
     }
+}
 
-    #[inline(always)]
-    fn number(self, field: usize) -> Option<Number> {
-        let slot = self.slots[field];
-        if slot.kind != Kind::Number {
-            return None;
-        }
-        Some(leading_number(&self.bytes[slot.start as usize..], slot.len as usize))
+impl<'a> Place<'a> {
+    #[cold]
+    #[inline(never)]
+    pub(super) fn unusual_column<T: Column<'a>>(
+        self,
+        field: usize,
+        name: &str,
+        cx: &'a Context,
+    ) -> Option<T> {
+        let value = self.json(field, cx)?;
+        fitted(T::from_json(value, cx), value, name, cx)
+    }
+
+    pub(super) fn instant(
+        self,
+        field: usize,
+        name: &str,
+        epoch: &Epoch,
+        cx: &Context,
+    ) -> Option<Timestamptz> {
+        let usual = match self.slot(field) {
+            (Slot { kind: Kind::Number, .. }, text) => epoch.count(number(text)).ok(),
+            (Slot { kind: Kind::Text, .. }, text) => date(text, cx),
+            _ => None,
+        };
+        usual.or_else(|| epoch.instant(self.json(field, cx), name, cx))
     }
 }
 
@@ -95,22 +109,35 @@ fn fitted<T>(result: Result<T, Fault>, value: Json<'_>, name: &str, cx: &Context
 pub struct Epoch {
     unit: Cell<Option<EpochUnit>>,
     by_magnitude: bool,
+    /// Once the unit is settled, its microseconds, and the first count that is out of range.
+    usual: Cell<(Micros, u64)>,
 }
 
 impl Epoch {
     /// Every number is in this unit. By default, the stream's first number decides.
     pub fn fixed(unit: EpochUnit) -> Self {
-        Self { unit: Cell::new(Some(unit)), by_magnitude: false }
+        Self { unit: Cell::new(Some(unit)), ..Self::default() }
     }
 
     /// Each number's own size gives its unit.
     pub fn by_magnitude() -> Self {
-        Self { unit: Cell::new(None), by_magnitude: true }
+        Self { by_magnitude: true, ..Self::default() }
     }
 
+    /// The instant that a count stands for, if that takes only a multiplication.
     #[inline(always)]
+    pub(super) fn scale(&self, count: i64) -> Option<Timestamptz> {
+        let (micros, limit) = self.usual.get();
+        ((count as u64) < limit).then(|| Timestamptz(count * micros))
+    }
+
     fn count(&self, number: Number) -> Result<Timestamptz, Fault> {
         let unit = self.unit.get().map_or_else(|| self.choose_unit(number), Ok)?;
+        if let (Some(_), (0, _), Ok(micros @ 1..)) =
+            (self.unit.get(), self.usual.get(), unit.to_micros(Number::Int(1)))
+        {
+            self.usual.set((micros, (USUAL_YEARS.end / micros) as u64));
+        }
         unit.to_micros(number).map(Timestamptz)
     }
 
@@ -147,18 +174,16 @@ impl Epoch {
 }
 
 impl Column<'_> for f64 {
-    #[inline(always)]
-    fn read_usual(event: Event<'_>, field: usize) -> Option<Self> {
-        event.number(field).map(Number::to_f64).filter(|float| float.is_finite())
+    fn read_usual(kind: Kind, text: &[u8]) -> Option<Self> {
+        (kind == Kind::Number).then(|| number(text).to_f64()).filter(|float| float.is_finite())
     }
 }
 
 macro_rules! integer_columns {
     ($($type:ty),*) => {$(
         impl Column<'_> for $type {
-            #[inline(always)]
-            fn read_usual(event: Event<'_>, field: usize) -> Option<Self> {
-                match event.number(field)? {
+            fn read_usual(kind: Kind, text: &[u8]) -> Option<Self> {
+                match (kind == Kind::Number).then(|| number(text))? {
                     Number::Int(int) => Self::try_from(i128::from(int)).ok(),
                     Number::Float(_) => None,
                 }
@@ -171,10 +196,8 @@ integer_columns!(i16, i32, i64);
 
 impl<'a> Column<'a> for Text<'a> {
     #[inline(always)]
-    fn read_usual(event: Event<'a>, field: usize) -> Option<Self> {
-        let slot = event.slots[field];
-        (slot.kind == Kind::Text)
-            .then(|| Text::from_valid(&event.bytes[slot.start as usize..][..slot.len as usize]))
+    fn read_usual(kind: Kind, text: &'a [u8]) -> Option<Self> {
+        (kind == Kind::Text).then(|| Text::from_valid(text))
     }
 }
 

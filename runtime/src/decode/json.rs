@@ -210,14 +210,14 @@ impl Format for JsonFormat {
                         slots,
                         line,
                     });
-                    batch.slots.extend_from_slice(self.scanner.slots());
+                    batch.slots.extend(self.scanner.slots());
                     if let Some(outline) = outline
                         .filter(|outline| past_line_end(input, end) == at + outline.len as usize)
                     {
                         self.shapes.learn(
                             outline,
                             &input[at..][..outline.len as usize],
-                            self.scanner.slots(),
+                            &batch.slots[slots as usize..],
                         );
                     }
                     (end, self.after_event())
@@ -244,7 +244,12 @@ impl Format for JsonFormat {
 
 #[inline]
 fn count_lines(text: &[u8]) -> u32 {
-    if text.is_empty() { 0 } else { memchr_iter(b'\n', text).count() as u32 }
+    // Finding that there are none is several times quicker than counting.
+    if text.is_empty() || memchr(b'\n', text).is_none() {
+        0
+    } else {
+        memchr_iter(b'\n', text).count() as u32
+    }
 }
 
 /// The start of the next line if only blanks come before it, or else `at`.

@@ -1,84 +1,114 @@
 //! The values of numbers that the scanner has validated.
 //!
-//! Sensors send short numbers, which are converted eight digits at a time in one register.
+//! Sensors send short numbers. One of up to 16 characters is converted in one vector register,
+//! with no branch that depends on its length.
 
-use super::token::{non_digits, word};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, i8x16, i16x8, u8x16, u16x8, u64x2};
+
 use crate::value::Number;
 
-const POWERS_OF_TEN: [f64; 8] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
+const LANES: usize = 16;
+
+/// Any 16 bytes of this are a mask that keeps some of the last of 16 others.
+const KEEP_LAST: [u8; 2 * LANES] = {
+    let mut mask = [0; _];
+    mask.split_at_mut(LANES).1.copy_from_slice(&[u8::MAX; LANES]);
+    mask
+};
+
+/// For each place of the point, or none, ten to the number of digits after it.
+const DIVISORS: [f64; LANES + 1] =
+    [1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e1, 1.0, 1.0];
+
+/// A number with no exponent.
+#[derive(Clone, Copy)]
+pub(super) struct Decimal {
+    is_negative: bool,
+    digits: i64,
+    /// An index of [`DIVISORS`].
+    point: usize,
+}
+
+impl Decimal {
+    /// The valid JSON number in the last `len` bytes, unless it is longer or has an exponent.
+    /// It must be whole unless it `may_have_point`.
+    #[inline(always)]
+    pub(super) fn read<S: Simd>(
+        simd: S,
+        bytes: &[u8; LANES],
+        len: usize,
+        may_have_point: bool,
+    ) -> Option<Self> {
+        let keep_last = |count: usize| {
+            Some(u8x16::load_array_ref(simd, KEEP_LAST.get(count..)?.first_chunk()?))
+        };
+        let is_negative = *bytes.get(LANES.wrapping_sub(len))? == b'-';
+        let mut values = (u8x16::load_array_ref(simd, bytes) ^ b'0')
+            & keep_last(len - usize::from(is_negative))?;
+        let mut point = LANES;
+        if may_have_point {
+            point =
+                (values.simd_eq(b'.' ^ b'0').to_bitmask() | 1 << LANES).trailing_zeros() as usize;
+            // The digits before the point move up over it.
+            let stays = keep_last((LANES - 1).wrapping_sub(point).min(LANES))?;
+            values = values & stays | u8x16::splat(simd, 0).slide::<15>(values) & !stays;
+        }
+        if values.bitcast::<i8x16<S>>().simd_gt(9).any_true() {
+            return None;
+        }
+        let weights = |high: i16| i16x8::from_fn(simd, |lane| if lane % 2 == 0 { high } else { 1 });
+        let pairs: i16x8<S> = ((values.bitcast::<u16x8<S>>() * (10 << 8 | 1)) >> 8).bitcast();
+        let fours = pairs.pairwise_dot_product(weights(100));
+        let eights = fours.saturating_narrow(fours).pairwise_dot_product(weights(10_000));
+        let both = eights.bitcast::<u64x2<S>>()[0];
+        let digits = u64::from(both as u32) * 100_000_000 + (both >> 32);
+        Some(Self { is_negative, digits: digits as i64, point })
+    }
+
+    #[inline(always)]
+    pub(super) fn to_i64(self) -> i64 {
+        if self.is_negative { -self.digits } else { self.digits }
+    }
+
+    /// With a point there are few enough digits to be exact, so the quotient is correctly rounded.
+    #[inline(always)]
+    pub(super) fn to_f64(self) -> f64 {
+        let size = self.digits as f64 / DIVISORS[self.point];
+        f64::from_bits(size.to_bits() | u64::from(self.is_negative) << 63)
+    }
+}
 
 /// The value of a valid JSON number.
 #[inline]
 pub(crate) fn number(text: &[u8]) -> Number {
-    let mut padded = [0; 16];
-    match text.len() {
-        // Two overlapping copies of a fixed size need no call to `memcpy`.
-        len @ 4..=7 => {
-            let half = |at: usize| {
-                u64::from(u32::from_le_bytes([text[at], text[at + 1], text[at + 2], text[at + 3]]))
-            };
-            padded[..8]
-                .copy_from_slice(&(half(0) | half(len - 4) << (8 * (len - 4))).to_le_bytes());
-            leading_number(&padded, len)
-        }
-        len @ 1..=3 => {
-            let part = |at: usize| u64::from(text[at]) << (8 * at);
-            padded[..8].copy_from_slice(&(part(0) | part(len / 2) | part(len - 1)).to_le_bytes());
-            leading_number(&padded, len)
-        }
-        len => leading_number(text, len),
+    // Overlapping reads of a fixed size need no call to `memcpy`.
+    fn ends<const N: usize>(text: &[u8]) -> u128 {
+        let read = |at: usize| {
+            let mut bytes = [0; LANES];
+            bytes[..N].copy_from_slice(&text[at..at + N]);
+            u128::from_le_bytes(bytes)
+        };
+        read(0) << (8 * (LANES - text.len())) | read(text.len() - N) << (8 * (LANES - N))
+    }
+    let bytes = match text.len() {
+        1 => ends::<1>(text),
+        2..4 => ends::<2>(text),
+        4..8 => ends::<4>(text),
+        8..=LANES => ends::<8>(text),
+        _ => return any_number(text),
+    };
+    match dispatch!(Level::baseline(), simd => Decimal::read(simd, &bytes.to_le_bytes(), text.len(), true))
+    {
+        Some(whole @ Decimal { point: LANES, .. }) => Number::Int(whole.to_i64()),
+        Some(decimal) => Number::Float(decimal.to_f64()),
+        None => any_number(text),
     }
 }
 
-/// The value of the valid JSON number in the first `len` bytes. Bytes after it make this faster.
-#[inline(always)]
-pub(super) fn leading_number(input: &[u8], len: usize) -> Number {
-    let negative = input[0] == b'-';
-    let sign = usize::from(negative);
-    match short(&input[sign..], len - sign) {
-        Some(Number::Int(int)) => Number::Int(if negative { -int } else { int }),
-        Some(Number::Float(float)) => Number::Float(if negative { -float } else { float }),
-        None => long(&input[..len]),
-    }
-}
-
-/// A whole number of up to 16 digits, or a decimal of up to 8 characters.
-#[inline(always)]
-fn short(input: &[u8], len: usize) -> Option<Number> {
-    let head = word(input, 0)?;
-    if len > 8 {
-        let tail = word(input, len - 8)
-            .filter(|tail| len <= 16 && non_digits(head) | non_digits(*tail) == 0)?;
-        return Some(Number::Int(
-            (first_digits(head, len - 8) * 100_000_000 + first_digits(tail, 8)) as i64,
-        ));
-    }
-    let whole = non_digits(head).trailing_zeros() as usize / 8;
-    if whole >= len {
-        return Some(Number::Int(first_digits(head, len) as i64));
-    }
-    let before_point = (1 << (8 * whole)) - 1;
-    let joined = head & before_point | (head >> 8) & !before_point;
-    let is_plain = (head >> (8 * whole)) as u8 == b'.'
-        && non_digits(joined).trailing_zeros() as usize / 8 >= len - 1;
-    if !is_plain {
-        return None;
-    }
-    // Both operands are exact, so the quotient is correctly rounded.
-    let digits = first_digits(joined, len - 1) as i64 as f64;
-    Some(Number::Float(digits / POWERS_OF_TEN[(len - 1 - whole) & 7]))
-}
-
-/// The value of the first `count` bytes of a word, which are 1 to 8 digits.
-#[inline(always)]
-fn first_digits(word: u64, count: usize) -> u64 {
-    let digits = (word << (8 * (8 - count))) & 0x0F0F_0F0F_0F0F_0F0F;
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
-    fours.wrapping_mul(10_000 << 32 | 1) >> 32
-}
-
-fn long(text: &[u8]) -> Number {
+/// The same, however long it is.
+#[inline(never)]
+pub(super) fn any_number(text: &[u8]) -> Number {
     let whole = || str::from_utf8(text).ok()?.parse().ok();
     let is_whole = text[1..].iter().all(u8::is_ascii_digit);
     match is_whole.then(whole).flatten() {

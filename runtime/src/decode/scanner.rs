@@ -4,13 +4,13 @@
 //! such as `,"temperature":`, and first checks whether that text comes again.
 
 use foldhash::HashMap;
-use smallvec::SmallVec;
 
 use super::token::{self, Next, Scanned};
-use super::{Field, Kind, Sightings, Slot};
+use super::window::{WIDTH, Window};
+use super::{Field, Kind, MAX_DEPTH, Sightings, Slot};
 
-/// The longest lead that is predicted.
-const LEAD_BYTES: usize = 32;
+/// The longest lead that is remembered. Only one that fits a [`Window`] is predicted.
+const LONGEST_LEAD: usize = 256;
 /// How many leads are remembered. Input with ever new names starts afresh when there are more.
 const MAX_LEADS: usize = 4096;
 /// How many names that no rule reads are kept, for suggestions.
@@ -23,8 +23,6 @@ struct Node {
     children: Vec<usize>,
     /// The lead from which the first member of this object is predicted.
     opening: usize,
-    /// The last event in which a member had exactly this name.
-    matched_exactly_in: u64,
 }
 
 /// A node that a member's name matches.
@@ -35,52 +33,83 @@ struct Target {
 }
 
 /// The text before a member's value, from the previous value or the opening brace.
-#[derive(Default)]
 struct Lead {
-    text: [u64; LEAD_BYTES / 8],
-    mask: [u64; LEAD_BYTES / 8],
-    len: usize,
-    targets: SmallVec<[Target; 2]>,
+    text: [u8; WIDTH],
+    /// A bit for each place past its end. With none, no input matches.
+    ignored: u64,
+    len: u8,
+    /// Its target, if that is a single field with exactly this name. Or else [`NO_FIELD`] or [`OTHER_TARGETS`].
+    field: u32,
     /// The leads that came next most recently. Lead 0 matches nothing.
     successors: [u32; 2],
+    targets: Box<[Target]>,
 }
+
+const NO_FIELD: u32 = u32::MAX;
+const OTHER_TARGETS: u32 = u32::MAX - 1;
 
 impl Lead {
-    fn new(text: &[u8], targets: SmallVec<[Target; 2]>) -> Self {
-        let unmatchable = Self { text: [1; _], targets, ..Self::default() };
-        if text.is_empty() || text.len() > LEAD_BYTES {
-            return unmatchable;
+    fn new(text: &[u8], targets: Box<[Target]>, nodes: &[Node]) -> Self {
+        let field = match *targets {
+            [] => NO_FIELD,
+            [Target { node, is_exact: true }] if nodes[node as usize].children.is_empty() => node,
+            _ => OTHER_TARGETS,
+        };
+        let mut lead =
+            Self { text: [0; _], ignored: 0, len: 0, field, successors: [0; 2], targets };
+        if (1..=WIDTH).contains(&text.len()) {
+            lead.text[..text.len()].copy_from_slice(text);
+            (lead.ignored, lead.len) = (u64::MAX << text.len(), text.len() as u8);
         }
-        let (mut padded, mut mask) = ([0; LEAD_BYTES], [0; LEAD_BYTES]);
-        padded[..text.len()].copy_from_slice(text);
-        mask[..text.len()].fill(u8::MAX);
-        Self { text: words(&padded), mask: words(&mask), len: text.len(), ..unmatchable }
-    }
-
-    #[inline(always)]
-    fn starts(&self, input: &[u8; LEAD_BYTES]) -> bool {
-        let input = words(input);
-        (0..input.len())
-            .fold(0, |differing, i| differing | (input[i] & self.mask[i] ^ self.text[i]))
-            == 0
+        lead
     }
 }
 
+/// The lead that a window starts with and its index, if it is one that has followed `previous`.
 #[inline(always)]
-fn words(bytes: &[u8; LEAD_BYTES]) -> [u64; LEAD_BYTES / 8] {
-    std::array::from_fn(|index| u64::from_le_bytes(bytes.as_chunks().0[index]))
+fn predict<'a>(
+    leads: &'a [Lead],
+    previous: &Lead,
+    window: Window<'_>,
+) -> Option<(usize, &'a Lead)> {
+    for index in previous.successors {
+        let lead = &leads[index as usize];
+        if u64::from(window.equal(Window(&lead.text))) | lead.ignored == u64::MAX {
+            return Some((index as usize, lead));
+        }
+    }
+    None
+}
+
+/// The kind and length of a short text or plain number, and how many quotes are on each side.
+#[inline(always)]
+fn plain_value(room: &[u8], start: usize) -> Option<(Kind, usize, usize)> {
+    if room[start] != b'"' {
+        return Some((Kind::Number, token::plain_number(Window::at(room, start)?)?, 0));
+    }
+    let mut len = Window::at(room, start + 1)?.special_in_strings().trailing_zeros() as usize;
+    if len == WIDTH {
+        len += Window::at(room, start + 1 + WIDTH)?.special_in_strings().trailing_zeros() as usize;
+    }
+    (room.get(start + 1 + len) == Some(&b'"')).then_some((Kind::Text, len, 1))
+}
+
+/// A node's value in the current event.
+#[derive(Clone, Copy, Default)]
+struct Found {
+    slot: Slot,
+    /// Whether its member has exactly the node's name.
+    is_exact: bool,
 }
 
 pub(super) struct Scanner {
     /// The wanted fields in order, then the objects on the way to them.
     nodes: Vec<Node>,
     root: usize,
-    /// Where each node's value is in the current event.
-    slots: Vec<Slot>,
+    found: Vec<Found>,
     leads: Vec<Lead>,
     /// For each node, its leads by their text.
     lead_indexes: Vec<HashMap<Box<[u8]>, u32>>,
-    events: u64,
     pub(super) sightings: Sightings,
 }
 
@@ -109,12 +138,11 @@ impl Scanner {
         }
         let seen = fields.iter().map(|field| field.path.is_empty()).collect();
         let mut scanner = Self {
-            slots: vec![Slot::default(); nodes.len()],
+            found: vec![Found::default(); nodes.len()],
             nodes,
             root,
             leads: Vec::new(),
             lead_indexes: Vec::new(),
-            events: 0,
             sightings: Sightings { seen, ..Sightings::default() },
         };
         scanner.forget_leads();
@@ -122,7 +150,7 @@ impl Scanner {
     }
 
     fn forget_leads(&mut self) {
-        self.leads = (0..=self.nodes.len()).map(|_| Lead::new(&[], SmallVec::new())).collect();
+        self.leads = (0..=self.nodes.len()).map(|_| Lead::new(&[], Box::default(), &[])).collect();
         self.lead_indexes = vec![HashMap::default(); self.nodes.len()];
     }
 
@@ -131,45 +159,58 @@ impl Scanner {
         if self.leads.len() > self.nodes.len() + MAX_LEADS {
             self.forget_leads();
         }
-        self.events += 1;
-        self.slots.fill(Slot::default());
+        self.found.fill(Found::default());
         let len = self.object(input, 0, self.root, 1)?;
-        self.slots[self.root] = Slot { start: 0, len: len as u32, kind: Kind::Object };
+        self.found[self.root].slot = Slot { start: 0, len: len as u32, kind: Kind::Object };
         Ok(len)
     }
 
     /// Where the wanted fields were in the object last scanned.
-    pub(super) fn slots(&self) -> &[Slot] {
-        &self.slots[..self.sightings.seen.len()]
+    pub(super) fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.found[..self.sightings.seen.len()].iter().map(|found| found.slot)
     }
 
     fn object(&mut self, input: &[u8], open: usize, node: usize, depth: usize) -> Scanned<usize> {
         let (mut at, mut lead) = (open + 1, self.nodes[node].opening);
         loop {
+            (at, lead) = self.plain_members(input, at, lead);
+            let predicted = Window::at(input, at)
+                .and_then(|window| predict(&self.leads, &self.leads[lead], window));
             let value;
-            (lead, value) = match self.predict(input, at, lead) {
-                Some(next) => (next, token::space(input, at + self.leads[next].len)),
+            (lead, value) = match predicted {
+                Some((index, next)) => (index, at + usize::from(next.len)),
                 None => match token::separator(input, at, at == open + 1, b'}')? {
                     Next::End(end) => return Ok(end),
                     Next::Item(member) => self.learn(input, at, member, node, lead)?,
                 },
             };
-            let slot;
-            (slot, at) = token::value(input, value, depth)?;
-            for index in 0..self.leads[lead].targets.len() {
-                self.assign(self.leads[lead].targets[index], slot, input, depth)?;
-            }
+            at = self.assign(lead, input, value, depth)?;
         }
     }
 
-    #[inline(always)]
-    fn predict(&self, input: &[u8], at: usize, previous: usize) -> Option<usize> {
-        let text = input.get(at..)?.first_chunk()?;
-        let successors = self.leads[previous].successors.map(|lead| lead as usize);
-        successors.into_iter().find(|&lead| self.leads[lead].starts(text))
+    /// Takes members while they are as predicted, and their values short texts or plain numbers.
+    /// Returns the offset that it has reached, and the last lead.
+    #[inline(never)]
+    fn plain_members(&mut self, input: &[u8], mut at: usize, mut last: usize) -> (usize, usize) {
+        let (leads, found) = (self.leads.as_slice(), self.found.as_mut_slice());
+        let mut previous = &leads[last];
+        while let Some(room) = input.get(at..).and_then(<[u8]>::first_chunk::<{ 3 * WIDTH + 1 }>) {
+            let predicted = Window::at(room, 0).and_then(|window| predict(leads, previous, window));
+            let Some((index, lead)) = predicted else { break };
+            let start = usize::from(lead.len).min(WIDTH);
+            let Some((kind, len, quotes)) = plain_value(room, start) else { break };
+            if lead.field != NO_FIELD {
+                let Some(found) = found.get_mut(lead.field as usize) else { break };
+                let slot = Slot { start: (at + start + quotes) as u32, len: len as u32, kind };
+                *found = Found { slot, is_exact: true };
+            }
+            (at, last, previous) = (at + start + len + 2 * quotes, index, lead);
+        }
+        (at, last)
     }
 
     /// Reads a lead that was not predicted. Returns it and the offset of the value.
+    #[inline(never)]
     fn learn(
         &mut self,
         input: &[u8],
@@ -183,8 +224,8 @@ impl Scanner {
         let lead = self.lead_indexes[node].get(text).copied().unwrap_or_else(|| {
             let targets = self.targets(&input[name.start as usize..][..name.len as usize], node);
             let lead = self.leads.len() as u32;
-            self.leads.push(Lead::new(text, targets));
-            if text.len() <= 8 * LEAD_BYTES {
+            self.leads.push(Lead::new(text, targets, &self.nodes));
+            if text.len() <= LONGEST_LEAD {
                 self.lead_indexes[node].insert(text.into(), lead);
             }
             lead
@@ -194,11 +235,11 @@ impl Scanner {
         Ok((lead as usize, value))
     }
 
-    fn targets(&mut self, escaped_name: &[u8], parent: usize) -> SmallVec<[Target; 2]> {
+    fn targets(&mut self, escaped_name: &[u8], parent: usize) -> Box<[Target]> {
         let mut name = Vec::new();
         token::unescape(escaped_name, &mut name);
         let name = String::from_utf8_lossy(&name);
-        let mut targets = SmallVec::new();
+        let mut targets = Vec::new();
         for &child in &self.nodes[parent].children {
             let Field { path: [.., wanted], exact } = self.nodes[child].field else { continue };
             if name == *wanted || !exact && name.to_lowercase() == wanted.to_lowercase() {
@@ -213,34 +254,36 @@ impl Scanner {
                 .others
                 .insert([self.nodes[parent].field.path, &[&name]].concat().join("."));
         }
-        targets
+        targets.into()
     }
 
-    /// Gives a node its value. Of two members that match equally well, the later wins.
-    #[inline(always)]
-    fn assign(&mut self, target: Target, slot: Slot, input: &[u8], depth: usize) -> Scanned<()> {
-        let index = target.node as usize;
-        let node = &mut self.nodes[index];
-        if target.is_exact {
-            node.matched_exactly_in = self.events;
-        } else if node.matched_exactly_in == self.events {
-            return Ok(());
-        }
-        self.slots[index] = slot;
-        if !node.children.is_empty() {
-            self.clear_children(index);
-            if slot.kind == Kind::Object {
-                self.object(input, slot.start as usize, index, depth + 1)?;
+    /// Scans the value after a lead, gives it to the lead's targets, and returns its end. Of two
+    /// members that match equally well, the later wins.
+    fn assign(&mut self, lead: usize, input: &[u8], value: usize, depth: usize) -> Scanned<usize> {
+        let (start, mut scanned) = (token::space(input, value), None);
+        for index in 0..self.leads[lead].targets.len() {
+            let Target { node, is_exact } = self.leads[lead].targets[index];
+            let node = node as usize;
+            if self.found[node].is_exact && !is_exact {
+                continue;
             }
+            self.clear_children(node);
+            let is_entered = !self.nodes[node].children.is_empty() && depth < MAX_DEPTH;
+            let (slot, end) = if is_entered && input.get(start) == Some(&b'{') {
+                let end = self.object(input, start, node, depth + 1)?;
+                (Slot { start: start as u32, len: (end - start) as u32, kind: Kind::Object }, end)
+            } else {
+                token::value(input, start, depth)?
+            };
+            (self.found[node], scanned) = (Found { slot, is_exact }, Some(end));
         }
-        Ok(())
+        scanned.map_or_else(|| Ok(token::value(input, start, depth)?.1), Ok)
     }
 
     fn clear_children(&mut self, node: usize) {
         for index in 0..self.nodes[node].children.len() {
             let child = self.nodes[node].children[index];
-            self.slots[child] = Slot::default();
-            self.nodes[child].matched_exactly_in = 0;
+            self.found[child] = Found::default();
             self.clear_children(child);
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! Each function takes the input and the offset of a token, and returns the offset just past it.
 
+use super::window::{WIDTH, Window};
 use super::{Kind, MAX_DEPTH, Slot};
 
 /// Why the input is not a JSON value.
@@ -14,15 +15,6 @@ pub(super) enum Stop {
 }
 
 pub(super) type Scanned<T> = Result<T, Stop>;
-
-const ONES: u64 = u64::from_ne_bytes([1; 8]);
-const HIGH_BITS: u64 = ONES * 0x80;
-
-/// The eight bytes at `at`, the first one lowest.
-#[inline(always)]
-pub(super) fn word(input: &[u8], at: usize) -> Option<u64> {
-    input.get(at..at + 8)?.try_into().ok().map(u64::from_le_bytes)
-}
 
 #[inline(always)]
 pub(super) fn byte(input: &[u8], at: usize) -> Scanned<u8> {
@@ -129,21 +121,15 @@ pub(super) fn name(input: &[u8], at: usize) -> Scanned<(Slot, usize)> {
 /// Scans a string from just inside its opening quote.
 #[inline(always)]
 fn string(input: &[u8], mut at: usize) -> Scanned<(Kind, usize)> {
-    while let Some(word) = word(input, at) {
-        let zero_bytes = |word: u64| word.wrapping_sub(ONES) & !word;
-        let special = zero_bytes(word ^ (ONES * u64::from(b'"')))
-            | zero_bytes(word ^ (ONES * u64::from(b'\\')))
-            | word.wrapping_sub(ONES * u64::from(b' '))
-            | word;
-        if special & HIGH_BITS != 0 {
-            let offset = (special & HIGH_BITS).trailing_zeros() / 8;
-            at += offset as usize;
-            if (word >> (offset * 8)) as u8 == b'"' {
+    while let Some(window) = Window::at(input, at) {
+        let special = window.special_in_strings();
+        at += special.trailing_zeros() as usize;
+        if special != 0 {
+            if input[at] == b'"' {
                 return Ok((Kind::Text, at + 1));
             }
             break;
         }
-        at += 8;
     }
     rest_of_string(input, at)
 }
@@ -210,28 +196,10 @@ pub(super) fn unescape(mut escaped: &[u8], out: &mut Vec<u8>) {
     out.extend_from_slice(escaped);
 }
 
-/// The high bit of each byte of a word that is not a digit. Only the lowest is exact.
-#[inline(always)]
-pub(super) fn non_digits(word: u64) -> u64 {
-    (word.wrapping_sub(ONES * u64::from(b'0')) | word.wrapping_add(ONES * u64::from(0x7F - b'9')))
-        & HIGH_BITS
-}
-
 /// Scans one or more digits.
-#[inline(always)]
+#[inline]
 fn digits(input: &[u8], start: usize) -> Scanned<usize> {
-    let mut at = start;
-    loop {
-        let Some(word) = word(input, at) else {
-            at += input.iter().skip(at).take_while(|byte| byte.is_ascii_digit()).count();
-            break;
-        };
-        if non_digits(word) != 0 {
-            at += non_digits(word).trailing_zeros() as usize / 8;
-            break;
-        }
-        at += 8;
-    }
+    let at = start + input.iter().skip(start).take_while(|byte| byte.is_ascii_digit()).count();
     if at > start {
         Ok(at)
     } else {
@@ -241,6 +209,32 @@ fn digits(input: &[u8], start: usize) -> Scanned<usize> {
 
 #[inline(always)]
 fn number(input: &[u8], start: usize) -> Scanned<usize> {
+    match Window::at(input, start).and_then(plain_number) {
+        Some(len) => Ok(start + len),
+        None => any_number(input, start),
+    }
+}
+
+/// The length of the valid number with no exponent that a window starts with. No branch depends on
+/// that length, which the processor could not predict.
+#[inline(always)]
+pub(super) fn plain_number(window: Window<'_>) -> Option<usize> {
+    let (text, sign) = (window.0, u32::from(window.0[0] == b'-'));
+    let stops = window.non_digits() & !sign;
+    let whole = stops.trailing_zeros() as usize;
+    let first = sign as usize;
+    if whole == first || (text[first] == b'0') & (whole > first + 1) {
+        return None;
+    }
+    let mut len = whole;
+    if *text.get(whole)? == b'.' {
+        len = (stops & (stops - 1)).trailing_zeros() as usize;
+    }
+    (len < WIDTH && len != whole + 1 && text[len] | 0x20 != b'e').then_some(len)
+}
+
+#[inline]
+fn any_number(input: &[u8], start: usize) -> Scanned<usize> {
     let first = start + usize::from(input[start] == b'-');
     let mut at = digits(input, first)?;
     if input[first] == b'0' && at > first + 1 {
@@ -258,5 +252,5 @@ fn number(input: &[u8], start: usize) -> Scanned<usize> {
 /// Whether the text is a valid JSON number and nothing else.
 #[inline]
 pub fn is_number(text: &[u8]) -> bool {
-    !text.is_empty() && number(text, 0) == Ok(text.len())
+    !text.is_empty() && any_number(text, 0) == Ok(text.len())
 }

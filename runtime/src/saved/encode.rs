@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use crate::row::{for_each_tuple, take_array};
+use crate::row::{append, for_each_tuple, take_array};
 use crate::value::{
     Date, Interval, Numeric, OwnedBytea, OwnedJson, OwnedText, Stored, Time, Timestamp,
     Timestamptz, Value,
@@ -153,7 +153,7 @@ macro_rules! values {
     ($($type:ty),*) => {$(
         impl Encode for $type {
             fn encode(&self, out: &mut Vec<u8>) {
-                self.view().write(out);
+                append(out, |row| self.view().write(row));
             }
 
             fn decode(input: &mut &[u8]) -> Self {

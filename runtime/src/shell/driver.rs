@@ -253,6 +253,7 @@ impl Driver<'_> {
         from: usize,
         until: Micros,
     ) -> Result<Option<Paused>, Stop> {
+        feed.batch.convert(feed.input.converted_fields, &self.cx);
         let paused =
             self.pipeline.read(feed.index, &feed.batch, from, until, &self.cx, &mut self.out);
         self.cx.set_record(None);

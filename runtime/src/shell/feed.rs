@@ -8,7 +8,9 @@ use super::Stop;
 use super::args::FileFormat;
 use super::report::{Origin, Reject, Report};
 use super::sources::{Reader, Source};
-use crate::decode::{Batch, CsvFormat, Format, JsonFormat, MAX_EVENT_BYTES, More, Sightings};
+use crate::decode::{
+    Batch, CsvFormat, Format, JsonFormat, MAX_EVENT_BYTES, More, PADDING, Sightings,
+};
 use crate::pipeline::Input;
 use crate::{Problem, Reason, nearest_name};
 
@@ -35,7 +37,7 @@ impl Decoder {
 pub(super) struct Feed {
     /// Its number in the manifest.
     pub index: usize,
-    input: &'static Input,
+    pub input: &'static Input,
     pub sources: Vec<Source>,
     /// The number of sources that have ended.
     ended: usize,
@@ -144,8 +146,8 @@ impl Feed {
     /// The `len` bytes after the input.
     fn room(&mut self, len: usize) -> &mut [u8] {
         let Batch { bytes, filled, .. } = &mut self.batch;
-        if bytes.len() < *filled + len {
-            bytes.resize(*filled + len, 0);
+        if bytes.len() < *filled + len + PADDING {
+            bytes.resize(*filled + len + PADDING, 0);
         }
         &mut bytes[*filled..][..len]
     }

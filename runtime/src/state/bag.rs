@@ -1,9 +1,10 @@
 //! A sorted multiset of rows.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::ops::Bound;
 
-use crate::saved::encoded;
+use crate::saved::{Encode, encoded};
 use crate::value::Micros;
 
 /// A row with the keys that sort it. Sort keys are prefix-free, so the three can be compared end to end.
@@ -41,58 +42,79 @@ pub(crate) struct Tally {
     pub(crate) added: Micros,
 }
 
+/// A bag often has only ever one row, as under a primary key, and that needs no tree.
 #[derive(Default)]
-pub(crate) struct Bag(BTreeMap<Box<[u8]>, Tally>);
+pub(crate) struct Bag {
+    /// There is none while `several` has any.
+    only: Option<(Box<[u8]>, Tally)>,
+    several: BTreeMap<Box<[u8]>, Tally>,
+}
 
 impl Bag {
     pub(crate) fn insert(&mut self, item: Item<'_>) -> &mut Tally {
         let (key_len, row_start) =
             (item.key.len() as u32, (item.key.len() + item.tie.len()) as u32);
-        let tally = self.0.entry(item.to_bytes()).or_insert(Tally {
-            key_len,
-            row_start,
-            ..Tally::default()
-        });
+        let tally = self.entry(item.to_bytes(), Tally { key_len, row_start, ..Tally::default() });
         tally.count += 1;
         tally
     }
 
+    fn entry(&mut self, bytes: Box<[u8]>, new: Tally) -> &mut Tally {
+        if let Some((other, tally)) = self.only.take_if(|(only, _)| *only != bytes) {
+            self.several.insert(other, tally);
+        }
+        if self.several.is_empty() {
+            &mut self.only.get_or_insert((bytes, new)).1
+        } else {
+            self.several.entry(bytes).or_insert(new)
+        }
+    }
+
     /// Removes one copy, and says whether there was one.
     pub(crate) fn remove(&mut self, item: Item<'_>) -> bool {
-        let std::collections::btree_map::Entry::Occupied(mut entry) = self.0.entry(item.to_bytes())
-        else {
-            return false;
-        };
-        entry.get_mut().count -= 1;
-        if entry.get().count == 0 {
-            entry.remove();
+        match (&mut self.only, self.several.entry(item.to_bytes())) {
+            (Some((only, tally)), entry) if only == entry.key() => {
+                tally.count -= 1;
+                self.only.take_if(|(_, tally)| tally.count == 0);
+            }
+            (_, Entry::Occupied(entry)) if entry.get().count == 1 => _ = entry.remove(),
+            (_, Entry::Occupied(mut entry)) => entry.get_mut().count -= 1,
+            (_, Entry::Vacant(_)) => return false,
         }
         true
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.only.is_none() && self.several.is_empty()
     }
 
     pub(crate) fn retain(&mut self, mut keep: impl FnMut(Item<'_>, &Tally) -> bool) {
-        self.0.retain(|bytes, tally| keep(Item::from_bytes(bytes, tally), tally));
+        self.only.take_if(|(bytes, tally)| !keep(Item::from_bytes(bytes, tally), tally));
+        self.several.retain(|bytes, tally| keep(Item::from_bytes(bytes, tally), tally));
     }
 
     /// The rows with keys from `low` on, in order.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn starting_at(
         &self,
         low: &[u8],
     ) -> impl Iterator<Item = (Item<'_>, &Tally)> + use<'_> {
-        let rows = self.0.range::<[u8], _>((lower_bound(low), Bound::Unbounded));
-        rows.map(|(bytes, tally)| (Item::from_bytes(bytes, tally), tally))
+        let mut only = self.only.as_ref().filter(|(bytes, _)| low.is_empty() || **bytes >= *low);
+        let mut several = self.only.is_none().then(|| self.several.range::<[u8], _>(from(low)));
+        std::iter::from_fn(move || {
+            let only = only.take().map(|(bytes, tally)| (bytes, tally));
+            let (bytes, tally) = only.or_else(|| several.as_mut()?.next())?;
+            Some((Item::from_bytes(bytes, tally), tally))
+        })
     }
 
     pub(crate) fn starting_at_mut(
         &mut self,
         low: &[u8],
     ) -> impl Iterator<Item = (Item<'_>, &mut Tally)> + use<'_> {
-        let rows = self.0.range_mut::<[u8], _>((lower_bound(low), Bound::Unbounded));
+        let only = self.only.as_mut().filter(|(bytes, _)| **bytes >= *low);
+        let only = only.map(|(bytes, tally)| (&*bytes, tally));
+        let rows = only.into_iter().chain(self.several.range_mut::<[u8], _>(from(low)));
         rows.map(|(bytes, tally)| (Item::from_bytes(bytes, tally), tally))
     }
 
@@ -100,27 +122,52 @@ impl Bag {
     pub(crate) fn last_before(&self, high: &[u8], inclusive: bool) -> Option<Item<'_>> {
         // Neither a key nor a row starts with the highest byte.
         let end = [high, if inclusive { &[u8::MAX] } else { &[] }].concat();
-        let last = self.0.range::<[u8], _>((Bound::Unbounded, Bound::Excluded(&*end))).next_back();
+        let only = self.only.as_ref().filter(|(bytes, _)| **bytes < *end);
+        let mut before = self.several.range::<[u8], _>((Bound::Unbounded, Bound::Excluded(&*end)));
+        let last = only.map(|(bytes, tally)| (bytes, tally)).or(before.next_back());
         last.map(|(bytes, tally)| Item::from_bytes(bytes, tally))
     }
 
     /// Drops the first row with all its copies.
     pub(crate) fn pop_first(&mut self) {
-        self.0.pop_first();
+        self.only = None;
+        self.several.pop_first();
     }
 
     /// Drops the rows after `last`.
     pub(crate) fn truncate_after(&mut self, last: &[u8]) {
-        while self.0.last_key_value().is_some_and(|(bytes, _)| **bytes > *last) {
-            self.0.pop_last();
+        self.only.take_if(|(bytes, _)| **bytes > *last);
+        while self.several.last_key_value().is_some_and(|(bytes, _)| **bytes > *last) {
+            self.several.pop_last();
         }
     }
 }
 
 #[inline]
-fn lower_bound(low: &[u8]) -> Bound<&[u8]> {
-    if low.is_empty() { Bound::Unbounded } else { Bound::Included(low) }
+fn from(low: &[u8]) -> (Bound<&[u8]>, Bound<&[u8]>) {
+    (if low.is_empty() { Bound::Unbounded } else { Bound::Included(low) }, Bound::Unbounded)
 }
 
 encoded!(Tally { key_len, row_start, count, matches, added });
-encoded!(Bag { 0 });
+
+/// A bag is written as a map of its rows.
+impl Encode for Bag {
+    fn encode(&self, out: &mut Vec<u8>) {
+        match &self.only {
+            Some(only) => {
+                1_usize.encode(out);
+                only.encode(out);
+            }
+            None => self.several.encode(out),
+        }
+    }
+
+    fn decode(input: &mut &[u8]) -> Self {
+        let mut bag = Self::default();
+        for _ in 0..usize::decode(input) {
+            let (bytes, tally) = Encode::decode(input);
+            bag.entry(bytes, tally);
+        }
+        bag
+    }
+}

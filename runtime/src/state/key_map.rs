@@ -29,13 +29,15 @@ fn hash(hasher: &RandomState, key: &[u8]) -> u64 {
 /// Compares keys of the usual lengths without a call to `memcmp`.
 #[inline(always)]
 fn same(left: &[u8], right: &[u8]) -> bool {
-    fn ends<const N: usize>(key: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
-        (key.first_chunk(), key.last_chunk())
+    #[inline(always)]
+    fn same_ends<const N: usize>(left: &[u8], right: &[u8]) -> bool {
+        let last = left.len() - N;
+        left[..N] == right[..N] && left[last..][..N] == right[last..][..N]
     }
     match left.len() {
         len if len != right.len() => false,
-        8..=16 => ends::<8>(left) == ends::<8>(right),
-        4..8 => ends::<4>(left) == ends::<4>(right),
+        8..=16 => same_ends::<8>(left, right),
+        4..8 => same_ends::<4>(left, right),
         _ => left == right,
     }
 }
@@ -113,7 +115,7 @@ impl<V: Default> KeyMap<V> {
         self.slots.find(key)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, key: &[u8]) -> Option<&V> {
         self.find(key).map(|slot| &self.values[slot])
     }

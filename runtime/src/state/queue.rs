@@ -5,12 +5,12 @@ use std::collections::BinaryHeap;
 
 use prefetch_index::prefetch_index;
 
-use crate::row::{Piece, take_array, take_slice};
+use crate::row::{LONG, Pack, Packer, Piece, take_array, take_slice};
 use crate::saved::{Encode, encode_bytes, encoded};
 use crate::value::Micros;
 
-/// A row's size is known only once it is packed. Room for this much is made beforehand.
-const USUAL_ROW_BYTES: usize = 80;
+/// A row's time, its tag, and the first byte of its length.
+const HEADER: usize = 13;
 
 /// With a queue for each of many keys, the processor cannot tell which memory is needed next.
 const CACHE_LINE: usize = 64;
@@ -18,8 +18,10 @@ const CACHE_LINE: usize = 64;
 /// Dated rows, first in, first out, packed into one buffer.
 #[derive(Default)]
 pub(crate) struct Queue {
-    bytes: Vec<u8>,
+    /// The rows are from `head` to `tail`.
+    bytes: Box<[u8]>,
     head: usize,
+    tail: usize,
 }
 
 /// A row in a [`Queue`].
@@ -35,35 +37,50 @@ pub(crate) struct Queued<'a> {
 
 impl Queue {
     #[inline(always)]
-    pub(crate) fn push(&mut self, time: Micros, tag: u32, row: Piece<'_>) {
-        if self.bytes.capacity() - self.bytes.len() < USUAL_ROW_BYTES {
-            self.make_room();
+    pub(crate) fn push(&mut self, time: Micros, tag: u32, row: impl Pack) {
+        let mut needed = 0;
+        loop {
+            if let Some((header, room)) = self.bytes[self.tail..].split_first_chunk_mut::<HEADER>()
+                && let Some(len) = Packer::fill(room, |packer| row.write(packer))
+                && let Some(size) =
+                    if len < LONG.into() { Some(len) } else { insert_length(room, len) }
+            {
+                header[..8].copy_from_slice(&time.to_le_bytes());
+                header[8..12].copy_from_slice(&tag.to_le_bytes());
+                header[12] = if size == len { len as u8 } else { LONG };
+                self.tail += HEADER + size;
+                return prefetch_index(&self.bytes, self.tail + CACHE_LINE);
+            }
+            needed = (2 * needed).max(CACHE_LINE);
+            self.make_room(needed);
         }
-        let capacity = self.bytes.capacity();
-        self.bytes.extend_from_slice(&time.to_le_bytes());
-        self.bytes.extend_from_slice(&tag.to_le_bytes());
-        row.write(&mut self.bytes);
-        if self.bytes.capacity() > capacity {
-            self.make_room();
-        }
-        prefetch_index(&self.bytes, self.bytes.len() + CACHE_LINE);
     }
 
     /// The row at an offset from the front: 0, or a [`Queued::next`].
     #[inline(always)]
     pub(crate) fn at(&self, offset: usize) -> Option<Queued<'_>> {
-        let mut rest = self.bytes.get(self.head + offset..).filter(|rest| !rest.is_empty())?;
-        let (time, tag) = (
-            Micros::from_le_bytes(take_array(&mut rest)),
-            u32::from_le_bytes(take_array(&mut rest)),
-        );
-        let row = take_slice(&mut rest);
-        Some(Queued { time, tag, row, next: self.bytes.len() - rest.len() - self.head })
+        let rows = self.bytes.get(..self.tail)?.get(self.head + offset..)?;
+        let (header, rest) = rows.split_first_chunk::<HEADER>()?;
+        let (time, tag) = time_and_tag(header);
+        let (row, size) = match header[HEADER - 1] {
+            LONG => {
+                let row = take_slice(&mut &rows[HEADER - 1..]);
+                (row, size_of::<u32>() + row.len())
+            }
+            len => (&rest[..len.into()], len.into()),
+        };
+        Some(Queued { time, tag, row, next: offset + HEADER + size })
     }
 
     #[inline(always)]
     pub(crate) fn front(&self) -> Option<Queued<'_>> {
         self.at(0)
+    }
+
+    /// The time and tag of the front row.
+    #[inline(always)]
+    pub(crate) fn first(&self) -> Option<(Micros, u32)> {
+        if self.is_empty() { None } else { self.bytes[self.head..].first_chunk().map(time_and_tag) }
     }
 
     pub(crate) fn set_tag(&mut self, offset: usize, tag: u32) {
@@ -74,9 +91,8 @@ impl Queue {
     #[inline(always)]
     pub(crate) fn drop_before(&mut self, offset: usize) {
         self.head += offset;
-        if self.head == self.bytes.len() {
-            self.bytes.clear();
-            self.head = 0;
+        if self.head == self.tail {
+            (self.head, self.tail) = (0, 0);
         } else {
             prefetch_index(&self.bytes, self.head + CACHE_LINE);
         }
@@ -84,18 +100,39 @@ impl Queue {
 
     /// Moves the rows to the front. The room left is a share of them, which bounds the cost of that.
     #[inline(never)]
-    fn make_room(&mut self) {
-        self.bytes.drain(..std::mem::take(&mut self.head));
-        let len = self.bytes.len();
-        let room = USUAL_ROW_BYTES + (len / 4).max(len.min(256));
-        self.bytes.shrink_to(4 * (len + room));
-        self.bytes.reserve(room);
+    fn make_room(&mut self, needed: usize) {
+        self.bytes.copy_within(self.head..self.tail, 0);
+        (self.head, self.tail) = (0, self.tail - self.head);
+        let least = self.tail + needed + (self.tail / 4).max(self.tail.min(256));
+        if !(least..=4 * least).contains(&self.bytes.len()) {
+            let mut bytes = std::mem::take(&mut self.bytes).into_vec();
+            let size = least + self.tail / 4;
+            bytes.reserve_exact(size.saturating_sub(bytes.len()));
+            bytes.resize(size, 0);
+            self.bytes = bytes.into();
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_empty(&self) -> bool {
-        self.bytes.is_empty()
+        self.tail == 0
     }
+}
+
+#[inline(always)]
+fn time_and_tag(header: &[u8; HEADER]) -> (Micros, u32) {
+    let header = &mut header.as_slice();
+    (Micros::from_le_bytes(take_array(header)), u32::from_le_bytes(take_array(header)))
+}
+
+/// Puts the length of a long row before it if that fits, and gives the size of both.
+#[cold]
+fn insert_length(room: &mut [u8], len: usize) -> Option<usize> {
+    let length = (len as u32).to_le_bytes();
+    let both = room.get_mut(..length.len() + len)?;
+    both.rotate_right(length.len());
+    both[..length.len()].copy_from_slice(&length);
+    Some(both.len())
 }
 
 /// A row with its time and tag.
@@ -114,7 +151,7 @@ impl SortingQueue {
     pub(crate) fn push(&mut self, time: Micros, tag: u32, row: &[u8]) {
         if self.is_empty() || time >= self.last && !self.in_order.is_empty() {
             self.last = time;
-            self.in_order.push(time, tag, Piece::Packed(row));
+            self.in_order.push(time, tag, Piece::<()>::Packed(row));
         } else {
             self.out_of_order.push(Reverse((time, tag, row.into())));
         }
@@ -129,6 +166,16 @@ impl SortingQueue {
                 Some(Queued { time: *time, tag: *tag, row, next: 0 })
             }
             _ => in_order,
+        }
+    }
+
+    /// The time and tag of the front row.
+    #[inline(always)]
+    pub(crate) fn first(&self) -> Option<(Micros, u32)> {
+        if self.out_of_order.is_empty() {
+            self.in_order.first()
+        } else {
+            self.front().map(|row| (row.time, row.tag))
         }
     }
 
@@ -150,11 +197,12 @@ impl SortingQueue {
 
 impl Encode for Queue {
     fn encode(&self, out: &mut Vec<u8>) {
-        encode_bytes(&self.bytes[self.head..], out);
+        encode_bytes(&self.bytes[self.head..self.tail], out);
     }
 
     fn decode(input: &mut &[u8]) -> Self {
-        Self { bytes: Encode::decode(input), head: 0 }
+        let bytes: Box<[u8]> = Encode::decode(input);
+        Self { head: 0, tail: bytes.len(), bytes }
     }
 }
 

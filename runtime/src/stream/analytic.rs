@@ -184,7 +184,9 @@ impl<S: Default> Expiring<S> {
         progress: Progress,
         cx: &Context,
     ) -> &mut S {
-        self.schedule.sweep(&mut self.states, progress, cx);
+        if self.schedule.has_work(|| progress, cx) {
+            self.schedule.sweep(&mut self.states, progress, cx);
+        }
         // A slow device is not an idle one.
         let time = time.unwrap_or(Micros::MIN).max(progress.age_clock(cx));
         lane_state(&mut self.states, self.schedule.touch(key, time, cx))

@@ -6,10 +6,10 @@ use std::collections::VecDeque;
 
 use super::{Arrival, EmitPair, Sequence, Side};
 use crate::Context;
-use crate::row::Bytes;
+use crate::row::{Bytes, Values};
 use crate::saved::encoded;
 use crate::state::Queue;
-use crate::time::report_late;
+use crate::time::{Latest, report_late};
 use crate::value::Micros;
 
 /// How many of a key's right rows are kept, so that a late left row can still find its own.
@@ -69,7 +69,7 @@ pub struct AsofBackward {
     /// Left rows that a right row with the same time could yet match.
     unanswered: Queue,
     /// The latest time that a right row could have had to match an emitted row.
-    answered: Option<Micros>,
+    answered: Latest,
 }
 
 impl Sequence for AsofBackward {
@@ -81,9 +81,15 @@ impl Sequence for AsofBackward {
     }
 
     #[inline(always)]
-    fn take(&mut self, rule: &AsofRule, row: Arrival<'_>, cx: &Context, _: &mut EmitPair<'_>) {
+    fn take(
+        &mut self,
+        rule: &AsofRule,
+        row: Arrival<'_, impl Values, impl Values>,
+        cx: &Context,
+        _: &mut EmitPair<'_>,
+    ) {
         if row.mark == Side::Right as u8 {
-            if Some(row.time) <= self.answered {
+            if row.time <= self.answered.0 {
                 cx.report(
                     crate::Reason::Late,
                     &"the event is late: it matches from now on, and missed earlier rows",
@@ -97,9 +103,9 @@ impl Sequence for AsofBackward {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn due(&self, rule: &AsofRule) -> Option<Micros> {
-        Some(self.unanswered.front()?.time + Micros::from(rule.inclusive))
+        Some(self.unanswered.first()?.0 + Micros::from(rule.inclusive))
     }
 
     #[inline]
@@ -107,7 +113,7 @@ impl Sequence for AsofBackward {
         if let Some(left) = self.unanswered.front() {
             let right = self.right.rows.iter().rfind(|(time, _)| *time < due);
             rule.emit(left.row, right.map(|(_, row)| &**row), emit);
-            self.answered = self.answered.max(Some(due - 1));
+            self.answered.raise(due - 1);
             self.unanswered.drop_before(left.next);
         }
     }
@@ -129,7 +135,13 @@ impl Sequence for AsofForward {
         Some(0)
     }
 
-    fn take(&mut self, rule: &AsofRule, row: Arrival<'_>, cx: &Context, emit: &mut EmitPair<'_>) {
+    fn take(
+        &mut self,
+        rule: &AsofRule,
+        row: Arrival<'_, impl Values, impl Values>,
+        cx: &Context,
+        emit: &mut EmitPair<'_>,
+    ) {
         let follows = |right: Micros, left: Micros| right + Micros::from(rule.inclusive) > left;
         if row.mark == Side::Right as u8 {
             let right = row.label.bytes(cx);

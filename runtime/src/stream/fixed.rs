@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{EmitWindow, Window, lane_state};
 use crate::Context;
 use crate::fold::Fold;
-use crate::row::{Bytes, Pack};
+use crate::row::{Bytes, Pack, Values};
 use crate::saved::{encoded, saved};
 use crate::time::{Progress, Schedule, report_late};
 use crate::value::Micros;
@@ -85,20 +85,20 @@ impl OpenWindows {
         key: &[u8],
         time: Micros,
         window: (Micros, Micros),
-        label: &dyn Pack,
-        progress: Progress,
+        label: impl Values,
+        progress: impl Fn() -> Progress,
         cx: &Context,
     ) -> Option<u32> {
         // Under a watermark, a row for an open window changes nothing in the schedule.
-        if !progress.by_key
+        if !progress().by_key
             && let Some(slot) = self.schedule.find(key)
             && let Some((end, fold)) = self.groups[slot].recent
             && end == window.1
-            && end + self.closes_after > progress.watermark
+            && end + self.closes_after > progress().watermark
         {
             return Some(fold);
         }
-        self.find_or_open(key, time, window, label, progress, cx)
+        self.find_or_open(key, time, window, &{ label }, progress(), cx)
     }
 
     fn find_or_open(
@@ -110,7 +110,7 @@ impl OpenWindows {
         progress: Progress,
         cx: &Context,
     ) -> Option<u32> {
-        let slot = self.schedule.lane(key, time, progress, cx);
+        let slot = self.schedule.lane(key, time, progress.by_key, cx);
         let group = lane_state(&mut self.groups, slot);
         let was_emitted =
             || group.emitted.iter().any(|&(first, last)| first <= start && end <= last);
@@ -202,14 +202,14 @@ impl<F: Fold> FixedWindows<F> {
     }
 
     /// The fold for a row at `time` in `window`, or a reject if that has closed.
-    #[inline]
+    #[inline(always)]
     pub fn fold(
         &mut self,
         key: &[u8],
         time: Micros,
         window: (Micros, Micros),
-        label: &dyn Pack,
-        progress: Progress,
+        label: impl Values,
+        progress: impl Fn() -> Progress,
         cx: &Context,
     ) -> Option<&mut F> {
         let fold = self.windows.fold(key, time, window, label, progress, cx)?;
@@ -217,17 +217,27 @@ impl<F: Fold> FixedWindows<F> {
     }
 
     /// Emits the windows that have closed.
-    #[inline]
-    pub fn advance(&mut self, progress: Progress, cx: &Context, emit: &mut EmitWindow<'_, F>) {
-        if self.windows.schedule.has_work(progress, cx) {
-            while let Some((start, end, label, fold)) = self.windows.close_next(progress, cx) {
-                emit(Window {
-                    start,
-                    end,
-                    label,
-                    fold: &std::mem::take(&mut self.folds[fold as usize]),
-                });
-            }
+    #[inline(always)]
+    pub fn advance(
+        &mut self,
+        progress: impl Fn() -> Progress,
+        cx: &Context,
+        emit: &mut EmitWindow<'_, F>,
+    ) {
+        if self.windows.schedule.has_work(&progress, cx) {
+            self.catch_up(progress(), cx, emit);
+        }
+    }
+
+    #[inline(never)]
+    fn catch_up(&mut self, progress: Progress, cx: &Context, emit: &mut EmitWindow<'_, F>) {
+        while let Some((start, end, label, fold)) = self.windows.close_next(progress, cx) {
+            emit(Window {
+                start,
+                end,
+                label,
+                fold: &std::mem::take(&mut self.folds[fold as usize]),
+            });
         }
     }
 }

@@ -5,9 +5,10 @@
 use super::{Arrival, EmitWindow, Sequence, Window, evict};
 use crate::Context;
 use crate::fold::Fold;
-use crate::row::unpack;
+use crate::row::{Values, unpack};
 use crate::saved::encoded;
 use crate::state::Queue;
+use crate::time::Latest;
 use crate::value::Micros;
 
 /// One end of a [`Frame`], relative to the current row. It is inclusive.
@@ -55,7 +56,7 @@ pub struct Frames<F> {
     /// The rows whose frames are not yet complete.
     unanswered: Queue,
     taken: u32,
-    latest: Option<Micros>,
+    latest: Latest,
 }
 
 impl<F: Fold> Frames<F> {
@@ -93,17 +94,16 @@ impl<F: Fold> Frames<F> {
 
     #[inline]
     fn emit(&self, frame: &Frame, time: Micros, label: &[u8], emit: &mut EmitWindow<'_, F>) {
-        let start = self
-            .inputs
-            .front()
-            .filter(|_| !matches!(frame.start, Bound::Time(_)))
-            .map_or(time, |first| first.time);
+        let start = match frame.start {
+            Bound::Time(_) => time,
+            _ => self.inputs.first().map_or(time, |(first, _)| first),
+        };
         emit(Window { start, end: time, label, fold: &self.fold });
     }
 
     #[inline]
     fn answer(&mut self, frame: &Frame, before: Micros, emit: &mut EmitWindow<'_, F>) {
-        while let Some(current) = self.unanswered.front().map(|row| Place(row.time, row.tag)) {
+        while let Some(current) = self.unanswered.first().map(|(time, tag)| Place(time, tag)) {
             let is_complete = self.is_complete(frame, current, before);
             if !is_complete && frame.end != Bound::Unbounded {
                 return;
@@ -136,14 +136,13 @@ impl<F: Fold> Sequence for Frames<F> {
     fn take(
         &mut self,
         frame: &Frame,
-        row: Arrival<'_>,
+        row: Arrival<'_, impl Values, impl Values>,
         cx: &Context,
         emit: &mut EmitWindow<'_, F>,
     ) {
         // A row that is taken out of order counts as of the latest time.
-        let current =
-            Place(self.latest.map_or(row.time, |latest| latest.max(row.time)), self.taken);
-        (self.latest, self.taken) = (Some(current.0), self.taken.wrapping_add(1));
+        let current = Place(self.latest.raise(row.time), self.taken);
+        self.taken = self.taken.wrapping_add(1);
         self.inputs.push(current.0, current.1, row.input);
         let is_trigger = row.mark != 0;
         if self.unanswered.is_empty()
@@ -165,11 +164,11 @@ impl<F: Fold> Sequence for Frames<F> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn due(&self, frame: &Frame) -> Option<Micros> {
-        let first = self.unanswered.front()?;
+        let (first, _) = self.unanswered.first()?;
         Some(if let Bound::Time(offset) = frame.end {
-            first.time.saturating_add(offset + 1)
+            first.saturating_add(offset + 1)
         } else {
             Micros::MAX
         })

@@ -2,6 +2,7 @@
 
 use super::{Arrival, EmitPair, Sequence, Side};
 use crate::Context;
+use crate::row::Values;
 use crate::saved::encoded;
 use crate::state::Queue;
 use crate::value::Micros;
@@ -113,7 +114,7 @@ impl Sequence for IntervalJoin {
     fn take(
         &mut self,
         rule: &IntervalRule,
-        row: Arrival<'_>,
+        row: Arrival<'_, impl Values, impl Values>,
         cx: &Context,
         emit: &mut EmitPair<'_>,
     ) {
@@ -123,12 +124,11 @@ impl Sequence for IntervalJoin {
             self.expire(side.other(), rule, row.time, emit);
         }
         // Nothing looks at this side now, so its rows can go several at a time.
-        let slack = if rule.pads[own] || self.spent[own] > 0 {
-            0
-        } else {
-            rule.latest.saturating_sub(rule.earliest).max(0) / 8
+        let slack = || {
+            let is_urgent = rule.pads[own] || self.spent[own] > 0;
+            if is_urgent { 0 } else { rule.latest.saturating_sub(rule.earliest).max(0) / 8 }
         };
-        if self.expiry[own].saturating_add(slack) < row.time {
+        if self.expiry[own] < row.time && self.expiry[own].saturating_add(slack()) < row.time {
             self.expire(side, rule, row.time, emit);
         }
         let (_, last) = rule.reach(side, row.time);

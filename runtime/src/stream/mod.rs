@@ -92,7 +92,7 @@ impl Fold for Rows {
     type Output<'a> = ();
 
     fn add(&mut self, row: &[u8]) {
-        self.0.push(0, 0, Piece::Packed(row));
+        self.0.push(0, 0, Piece::<()>::Packed(row));
     }
 
     fn remove(&mut self, _: &[u8]) {
@@ -127,10 +127,12 @@ fn evict<F: Fold>(
 /// The state of the lane in a slot. It is made if the slot is new.
 #[inline]
 pub(crate) fn lane_state<S: Default>(states: &mut Vec<S>, slot: usize) -> &mut S {
-    if slot == states.len() {
+    #[cold]
+    fn add<S: Default>(states: &mut Vec<S>, slot: usize) -> &mut S {
         states.push(S::default());
+        &mut states[slot]
     }
-    &mut states[slot]
+    if slot < states.len() { &mut states[slot] } else { add(states, slot) }
 }
 
 encoded!(Rows { 0 });

@@ -4,40 +4,40 @@
 //! for stragglers, firing timers and freeing idle keys are written here, once.
 
 use super::lane_state;
-use crate::row::{Pack, Piece, Unpack, take_array};
+use crate::row::{Piece, Unpack, Values, pack, take_array};
 use crate::saved::{Encode, encoded, encoded_as, saved};
 use crate::state::SortingQueue;
-use crate::time::{Due, GRACE, Progress, Schedule, is_ahead_of_host, report_late};
+use crate::time::{Due, GRACE, Latest, Progress, Schedule, is_ahead_of_host, report_late};
 use crate::value::Micros;
 use crate::{Context, Reason};
 
 /// A row on its way to a [`Sequence`].
 #[derive(Clone, Copy)]
-pub struct Arrival<'a> {
+pub struct Arrival<'a, I = (), L = ()> {
     /// Its event time.
     pub time: Micros,
     /// What the sequence needs to know of it: its side of a join, or whether it triggers a window.
     pub mark: u8,
     /// What it contributes to a fold.
-    pub input: Piece<'a>,
+    pub input: Piece<'a, I>,
     /// What is to come out with a result.
-    pub label: Piece<'a>,
+    pub label: Piece<'a, L>,
 }
 
-impl<'a> Arrival<'a> {
+impl<'a, I: Values, L: Values> Arrival<'a, I, L> {
     /// A row whose parts have yet to be packed.
     #[inline(always)]
-    pub fn new(time: Micros, mark: u8, input: &'a dyn Pack, label: &'a dyn Pack) -> Self {
+    pub fn new(time: Micros, mark: u8, input: I, label: L) -> Self {
         Self { time, mark, input: Piece::Values(input), label: Piece::Values(label) }
     }
 
     #[inline(always)]
-    fn write(self, row: &mut Vec<u8>) {
-        row.push(self.mark);
-        self.input.write(row);
-        self.label.append_to(row);
+    fn bytes(self, cx: &'a Context) -> &'a [u8] {
+        pack(&(Piece::<()>::Packed(&[self.mark]), self.input.bytes(cx), self.label), cx)
     }
+}
 
+impl<'a> Arrival<'a> {
     #[inline(always)]
     fn read(time: Micros, mut row: &'a [u8]) -> Self {
         let ([mark], input) = (take_array(&mut row), Unpack::take(&mut row));
@@ -61,7 +61,7 @@ pub trait Sequence: Default + Encode {
     fn take(
         &mut self,
         rule: &Self::Rule,
-        row: Arrival<'_>,
+        row: Arrival<'_, impl Values, impl Values>,
         cx: &Context,
         emit: &mut Self::Emit<'_>,
     );
@@ -88,12 +88,27 @@ pub enum Late {
     NeverWait,
 }
 
+impl Late {
+    /// Reports a row that is late if that is called for, and says whether it is rejected.
+    #[cold]
+    fn refuses(self, cx: &Context) -> bool {
+        match self {
+            Self::Reject => report_late(cx),
+            Self::Report => {
+                cx.report(Reason::Late, &"the event is late, and was taken out of order")
+            }
+            Self::Take | Self::NeverWait => {}
+        }
+        self == Self::Reject
+    }
+}
+
 #[derive(Default)]
 struct Lane<S> {
     state: S,
     waiting: SortingQueue,
     /// The time that the state has reached.
-    reached: Option<Micros>,
+    reached: Latest,
     /// The tag of the last row taken.
     tag: u32,
 }
@@ -134,63 +149,58 @@ impl<S: Sequence> Ordered<S> {
     pub fn push(
         &mut self,
         key: &[u8],
-        row: Arrival<'_>,
-        progress: Progress,
+        row: Arrival<'_, impl Values, impl Values>,
+        progress: impl Fn() -> Progress,
         cx: &Context,
         emit: &mut S::Emit<'_>,
     ) {
-        if self.late == Late::Reject && row.time < progress.watermark {
+        let Progress { watermark, by_key, is_live, .. } = progress();
+        if row.time < watermark && self.late == Late::Reject {
             return report_late(cx);
         }
         // By key, an overdue timer waits for `advance`: this row may be a window's result that was
         // due before it.
-        if !progress.by_key || row.time <= progress.watermark {
-            self.advance(progress, cx, emit);
+        if self.schedule.has_work(&progress, cx) && (!by_key || row.time <= watermark) {
+            self.catch_up(progress(), cx, emit);
         }
         self.arrivals = self.arrivals.wrapping_add(1);
-        let slot = self.schedule.lane(key, row.time, progress, cx);
+        let slot = self.schedule.lane(key, row.time, by_key, cx);
         let lane = lane_state(&mut self.lanes, slot);
-        let is_late = lane.reached.is_some_and(|reached| row.time < reached);
-        match self.late {
-            Late::Reject if is_late => return report_late(cx),
-            Late::Report if is_late => {
-                cx.report(Reason::Late, &"the event is late, and was taken out of order")
-            }
-            _ => {}
+        let is_late = row.time < lane.reached.0;
+        if is_late && self.late.refuses(cx) {
+            return;
         }
         // Waiting for a wrong clock to come true could take for ever.
-        let cannot_wait =
-            !S::KEEPS_STATE && progress.is_live && is_ahead_of_host(row.time, GRACE, cx);
-        if is_late || cannot_wait || self.late == Late::NeverWait || row.time <= progress.watermark
-        {
-            lane.reached = lane.reached.max(Some(row.time).filter(|_| !cannot_wait));
+        let cannot_wait = !S::KEEPS_STATE && is_live && is_ahead_of_host(row.time, GRACE, cx);
+        if row.time <= watermark || is_late || cannot_wait || self.late == Late::NeverWait {
+            if !cannot_wait {
+                lane.reached.raise(row.time);
+            }
             lane.tag = self.arrivals;
             lane.state.take(&self.rule, row, cx, emit);
-            if !self.schedule.has_due(slot) && lane.state.due(&self.rule).is_none() {
-                return;
-            }
         } else {
-            lane.waiting.push(row.time, self.arrivals, cx.build(|bytes| row.write(bytes)));
+            lane.waiting.push(row.time, self.arrivals, row.bytes(cx));
         }
-        self.schedule.set_due(slot, lane.due(&self.rule));
+        self.schedule.set_due(slot, lane.next(&self.rule).0);
     }
 
     /// Takes the rows and fires the timers whose time has come.
     #[inline(always)]
-    pub fn advance(&mut self, progress: Progress, cx: &Context, emit: &mut S::Emit<'_>) {
-        if self.schedule.has_work(progress, cx) {
-            self.catch_up(progress, cx, emit);
+    pub fn advance(
+        &mut self,
+        progress: impl Fn() -> Progress,
+        cx: &Context,
+        emit: &mut S::Emit<'_>,
+    ) {
+        if self.schedule.has_work(&progress, cx) {
+            self.catch_up(progress(), cx, emit);
         }
     }
 
+    #[inline(never)]
     fn catch_up(&mut self, progress: Progress, cx: &Context, emit: &mut S::Emit<'_>) {
         while let Some((slot, through)) = self.schedule.next_due(progress, cx) {
-            let lane = &mut self.lanes[slot];
-            let mut due = lane.due(&self.rule);
-            while let Some((time, _)) = due.filter(|(time, _)| *time <= through) {
-                lane.step(&self.rule, time, cx, emit);
-                due = lane.due(&self.rule);
-            }
+            let due = self.lanes[slot].run(&self.rule, through, cx, emit);
             self.schedule.set_due(slot, due);
         }
         self.schedule.sweep(&mut self.lanes, progress, cx);
@@ -198,24 +208,46 @@ impl<S: Sequence> Ordered<S> {
 }
 
 impl<S: Sequence> Lane<S> {
+    /// When it next has work, and whether that is a row and not a timer.
     #[inline(always)]
-    fn due(&self, rule: &S::Rule) -> Due {
-        let timer = self.state.due(rule).map(|time| (time, self.tag));
-        let row = self.waiting.front().map(|row| (row.time, row.tag));
-        row.filter(|row| timer.is_none_or(|timer| row.0 < timer.0)).or(timer)
+    fn next(&self, rule: &S::Rule) -> (Due, bool) {
+        let timer = self.state.due(rule);
+        match self.waiting.first() {
+            Some(row) if timer.is_none_or(|timer| row.0 < timer) => (Some(row), true),
+            _ => (timer.map(|time| (time, self.tag)), false),
+        }
     }
 
+    /// Does the work due through a time, and says when there is more.
     #[inline(always)]
-    fn step(&mut self, rule: &S::Rule, time: Micros, cx: &Context, emit: &mut S::Emit<'_>) {
-        // An input that has ended may have more in the next run.
-        self.reached = self.reached.max(Some(time).filter(|time| *time != Micros::MAX));
-        match self.waiting.front() {
-            Some(row) if self.state.due(rule) != Some(time) => {
-                self.tag = row.tag;
-                self.state.take(rule, Arrival::read(row.time, row.row), cx, emit);
-                self.waiting.pop(row.next);
+    fn run(
+        &mut self,
+        rule: &S::Rule,
+        through: Micros,
+        cx: &Context,
+        emit: &mut S::Emit<'_>,
+    ) -> Due {
+        loop {
+            let (due, is_row) = self.next(rule);
+            let Some((time, _)) = due.filter(|(time, _)| *time <= through) else { return due };
+            // An input that has ended may have more in the next run.
+            if time != Micros::MAX {
+                self.reached.raise(time);
             }
-            _ => self.state.fire(rule, time, emit),
+            if is_row {
+                self.take_waiting(rule, cx, emit);
+            } else {
+                self.state.fire(rule, time, emit);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn take_waiting(&mut self, rule: &S::Rule, cx: &Context, emit: &mut S::Emit<'_>) {
+        if let Some(row) = self.waiting.front() {
+            self.tag = row.tag;
+            self.state.take(rule, Arrival::read(row.time, row.row), cx, emit);
+            self.waiting.pop(row.next);
         }
     }
 }
@@ -233,7 +265,13 @@ impl Sequence for Passing {
         Some(0)
     }
 
-    fn take(&mut self, (): &(), row: Arrival<'_>, cx: &Context, emit: &mut Self::Emit<'_>) {
+    fn take(
+        &mut self,
+        (): &(),
+        row: Arrival<'_, impl Values, impl Values>,
+        cx: &Context,
+        emit: &mut Self::Emit<'_>,
+    ) {
         emit(row.label.bytes(cx));
     }
 }

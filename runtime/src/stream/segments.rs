@@ -3,7 +3,7 @@
 use super::{Arrival, EmitWindow, Sequence, Window};
 use crate::Context;
 use crate::fold::Fold;
-use crate::row::{Bytes, unpack};
+use crate::row::{Bytes, Values, unpack};
 use crate::saved::encoded;
 use crate::time::window_start;
 use crate::value::Micros;
@@ -22,7 +22,7 @@ impl<F: Fold> Open<F> {
     fn add<'a>(
         open: &'a mut Option<Self>,
         start: Micros,
-        row: Arrival<'_>,
+        row: Arrival<'_, impl Values, impl Values>,
         cx: &Context,
     ) -> &'a Self {
         let new = || Self {
@@ -91,7 +91,13 @@ impl<F: Fold> Sequence for Sessions<F> {
     }
 
     #[inline]
-    fn take(&mut self, _: &SessionRule, row: Arrival<'_>, cx: &Context, _: &mut EmitWindow<'_, F>) {
+    fn take(
+        &mut self,
+        _: &SessionRule,
+        row: Arrival<'_, impl Values, impl Values>,
+        cx: &Context,
+        _: &mut EmitWindow<'_, F>,
+    ) {
         let start = self
             .cut
             .take()
@@ -150,7 +156,7 @@ impl<F: Fold> Sequence for Segments<F> {
     fn take(
         &mut self,
         rule: &SegmentRule,
-        row: Arrival<'_>,
+        row: Arrival<'_, impl Values, impl Values>,
         cx: &Context,
         emit: &mut EmitWindow<'_, F>,
     ) {

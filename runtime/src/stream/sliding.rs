@@ -3,7 +3,7 @@
 use super::{Arrival, EmitWindow, Sequence, Window, evict};
 use crate::Context;
 use crate::fold::Fold;
-use crate::row::{Bytes, unpack};
+use crate::row::{Bytes, Values, unpack};
 use crate::saved::encoded;
 use crate::state::Queue;
 use crate::value::Micros;
@@ -27,7 +27,13 @@ impl<F: Fold> Sequence for EnterAndLeave<F> {
         Some(0)
     }
 
-    fn take(&mut self, _: &Micros, row: Arrival<'_>, cx: &Context, _: &mut EmitWindow<'_, F>) {
+    fn take(
+        &mut self,
+        _: &Micros,
+        row: Arrival<'_, impl Values, impl Values>,
+        cx: &Context,
+        _: &mut EmitWindow<'_, F>,
+    ) {
         if self.inputs.is_empty() {
             self.label = Bytes::from_slice(row.label.bytes(cx));
         }

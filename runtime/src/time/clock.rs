@@ -108,8 +108,8 @@ impl Clock {
 
     #[inline]
     fn raise_watermark(&self, clock: Micros) {
-        if let Some(lateness) = self.lateness {
-            let watermark = self.progress().watermark.max(clock.saturating_sub(lateness));
+        if let Some(watermark) = self.lateness.and_then(|lateness| clock.checked_sub(lateness)) {
+            let watermark = watermark.max(self.progress().watermark);
             self.progress.update(|progress| Progress { watermark, ..progress });
         }
     }

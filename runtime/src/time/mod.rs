@@ -8,6 +8,7 @@ pub use clock::Clock;
 pub use progress::{Progress, ProgressCell};
 pub(crate) use schedule::{Due, Schedule};
 
+use crate::saved::encoded_as;
 use crate::value::Micros;
 use crate::{Context, Reason};
 
@@ -21,13 +22,35 @@ pub const GRACE: Micros = 5 * SECOND;
 /// the scheduler's, and must not change a result.
 pub(crate) const PAUSE: Micros = SECOND / 5;
 
-/// Whether an event is dated more than `slack` after the host's clock. A host that says it is
-/// before 2020 has not set its clock, and is no judge.
+/// The latest of some times. Before the first it is `Micros::MIN`, which is quicker to compare than a `None`.
+#[derive(Clone, Copy)]
+pub(crate) struct Latest(pub(crate) Micros);
+
+impl Default for Latest {
+    #[inline]
+    fn default() -> Self {
+        Self(Micros::MIN)
+    }
+}
+
+impl Latest {
+    #[inline(always)]
+    pub(crate) fn raise(&mut self, time: Micros) -> Micros {
+        self.0 = self.0.max(time);
+        self.0
+    }
+}
+
+encoded_as! {
+    (Latest):
+        |latest| Some(latest.0).filter(|time| *time != Micros::MIN),
+        |time: Option<Micros>| Self(time.unwrap_or(Micros::MIN));
+}
+
+/// Whether an event is dated more than `slack` after the host's clock, if that can be trusted.
 #[inline]
 pub(crate) fn is_ahead_of_host(time: Micros, slack: Micros, cx: &Context) -> bool {
-    const YEAR_2020: Micros = 1_577_836_800 * SECOND;
-    let wall = cx.now().wall;
-    time > wall + slack && wall >= YEAR_2020
+    time > cx.trusted_wall().saturating_add(slack)
 }
 
 /// The time of an event, or a reject if it has none.
@@ -53,5 +76,11 @@ pub(crate) fn report_late(cx: &Context) {
 /// The start of the window of `size` that holds `time`, where one starts at `offset`.
 #[inline]
 pub fn window_start(time: Micros, size: Micros, offset: Micros) -> Micros {
-    time.saturating_sub(time.wrapping_sub(offset).rem_euclid(size))
+    // Dividing without signs takes a third of the instructions.
+    match u64::try_from(time).ok().zip(u64::try_from(offset).ok()) {
+        Some((later, earlier)) if later >= earlier => {
+            time - ((later - earlier) % size as u64) as Micros
+        }
+        _ => time.saturating_sub(time.wrapping_sub(offset).rem_euclid(size)),
+    }
 }

@@ -58,27 +58,19 @@ impl Progress {
         time.or(Some(if self.latest == Micros::MIN { cx.now().wall } else { self.latest }))
     }
 
-    /// This progress, except that the watermark does not fall below an earlier one's.
-    #[inline]
-    pub fn after(self, earlier: Self) -> Self {
-        Self { watermark: self.watermark.max(earlier.watermark), ..self }
-    }
-
     /// The progress of two edges together. A quiet source does not hold back a busy one.
     #[inline(always)]
     pub fn merge(self, other: Self) -> Self {
-        let (low, high) =
-            if self.watermark <= other.watermark { (self, other) } else { (other, self) };
+        let mut watermark = self.watermark.min(other.watermark);
+        if self.is_quiet | other.is_quiet {
+            watermark = past_quiet([self, other].map(|edge| (edge.watermark, edge.is_quiet)));
+        }
         Self {
-            watermark: if low.is_quiet && !high.has_ended() {
-                high.watermark
-            } else {
-                low.watermark
-            },
+            watermark,
             latest: self.latest.max(other.latest),
-            is_live: self.is_live || other.is_live,
-            by_key: self.by_key || other.by_key,
-            is_quiet: self.is_quiet && other.is_quiet,
+            is_live: self.is_live | other.is_live,
+            by_key: self.by_key | other.by_key,
+            is_quiet: self.is_quiet & other.is_quiet,
         }
     }
 
@@ -109,6 +101,13 @@ impl Progress {
     pub fn age_clock(self, cx: &Context) -> Micros {
         if self.by_key || self.latest == Micros::MIN { cx.now().live } else { self.latest }
     }
+}
+
+/// The lower of two watermarks, unless its source is quiet and the other has not ended.
+#[cold]
+fn past_quiet([one, other]: [(Micros, bool); 2]) -> Micros {
+    let ((low, is_quiet), (high, _)) = if one.0 <= other.0 { (one, other) } else { (other, one) };
+    if is_quiet && high != Micros::MAX { high } else { low }
 }
 
 /// A [`Progress`] that changes with each event.
@@ -172,6 +171,17 @@ impl ProgressCell {
         self.is_live.set(progress.is_live);
         self.by_key.set(progress.by_key);
         self.is_quiet.set(progress.is_quiet);
+    }
+
+    /// Copies a progress, except that the watermark does not fall. If that is to rise, `round_up` has it first.
+    #[inline(always)]
+    pub fn follow(&self, progress: Progress, round_up: impl FnOnce(Progress) -> Progress) {
+        let held = self.watermark.get();
+        self.set(if progress.watermark > held {
+            round_up(progress)
+        } else {
+            Progress { watermark: held, ..progress }
+        });
     }
 
     #[inline(always)]

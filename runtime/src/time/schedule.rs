@@ -24,7 +24,7 @@ struct Lane {
     /// The key's clock: its latest event time, and the live time at which that came.
     latest: Micros,
     moved_at: Micros,
-    /// The live time of its last event.
+    /// By key, the live time of its last event.
     heard_at: Micros,
     /// By key, the event time that the clock had reached when the grace period began.
     passed: Option<Micros>,
@@ -49,14 +49,31 @@ impl Default for Lane {
 impl Lane {
     /// Whether a key's clock follows an event. One date in the future is a glitch, which must not
     /// make the device's later events late. Two in a row are a clock that was set.
-    #[inline]
+    #[inline(never)]
     fn follows(&mut self, time: Micros, cx: &Context) -> bool {
+        self.heard_at = cx.now().live;
         let expected = self.latest.saturating_add(cx.now().live - self.moved_at);
         self.has_doubt = !self.has_doubt
             && self.latest != Micros::MIN
             && time > expected.saturating_add(GRACE)
             && is_ahead_of_host(time, GRACE, cx);
         time > self.latest && !self.has_doubt
+    }
+
+    /// The live time at which work due at `time` is done by key, unless its timer stays as it is.
+    #[inline(never)]
+    fn timer_by_key(&mut self, time: Micros, grace: Micros) -> Option<Micros> {
+        let timer = if self.passed.is_some() {
+            return None;
+        } else if self.latest < time {
+            self.moved_at.saturating_add(time.saturating_sub(self.latest)).saturating_add(grace)
+        } else {
+            // The clock may have passed already, by running on.
+            let timer = self.timer.unwrap_or(Micros::MAX).min(self.heard_at + grace);
+            self.passed = Some(if Some(timer) == self.timer { time } else { self.latest });
+            timer
+        };
+        Some(timer).filter(|_| self.timer != Some(timer))
     }
 }
 
@@ -75,6 +92,8 @@ pub(crate) struct Schedule {
     next_sweep: Micros,
     /// The same, but saved. A restored one is checked first, as the rule or its clock may be another.
     planned_sweep: Micros,
+    /// A watermark before which there is certainly nothing to do.
+    idle_until: Micros,
 }
 
 impl Schedule {
@@ -90,20 +109,15 @@ impl Schedule {
             retention: None,
             next_sweep: Micros::MIN,
             planned_sweep: Micros::MIN,
+            idle_until: Micros::MIN,
         }
     }
 
     /// The lane of a key that has an event at `time`.
     #[inline(always)]
-    pub(crate) fn lane(
-        &mut self,
-        key: &[u8],
-        time: Micros,
-        progress: Progress,
-        cx: &Context,
-    ) -> usize {
-        self.by_key = progress.by_key;
-        let is_split = progress.by_key && self.splits_eras;
+    pub(crate) fn lane(&mut self, key: &[u8], time: Micros, by_key: bool, cx: &Context) -> usize {
+        self.by_key = by_key;
+        let is_split = by_key && self.splits_eras;
         self.touch(if is_split { key_in_era(key, time, cx) } else { key }, time, cx)
     }
 
@@ -113,18 +127,11 @@ impl Schedule {
         self.lanes.find(key)
     }
 
-    /// Whether a lane has work to come.
-    #[inline(always)]
-    pub(crate) fn has_due(&self, slot: usize) -> bool {
-        self.lanes[slot].due.is_some()
-    }
-
     /// The lane of exactly this key, with its clock moved on to `time`.
     #[inline(always)]
     pub(crate) fn touch(&mut self, key: &[u8], time: Micros, cx: &Context) -> usize {
         let slot = self.lanes.slot(key);
         let lane = &mut self.lanes[slot];
-        lane.heard_at = cx.now().live;
         if !self.by_key || lane.follows(time, cx) {
             (lane.latest, lane.moved_at) = (time.max(lane.latest), cx.now().live);
         }
@@ -134,30 +141,21 @@ impl Schedule {
     /// Says when a lane next has work. By key, this must follow each of its events.
     #[inline(always)]
     pub(crate) fn set_due(&mut self, slot: usize, due: Due) {
-        let is_new = std::mem::replace(&mut self.lanes[slot].due, due) != due;
-        if let Some((time, tag)) = due.filter(|_| is_new || self.by_key) {
-            self.reschedule(slot, time, tag);
-        }
-    }
-
-    #[inline]
-    fn reschedule(&mut self, slot: usize, time: Micros, tag: u32) {
         let lane = &mut self.lanes[slot];
-        let timer = if !self.by_key {
-            time
-        } else if lane.passed.is_some() {
-            return;
-        } else if lane.latest < time {
-            lane.moved_at
-                .saturating_add(time.saturating_sub(lane.latest))
-                .saturating_add(self.grace)
+        let Some((time, tag)) = due else { return lane.due = None };
+        let earlier = lane.due.replace((time, tag));
+        let timer = if self.by_key {
+            self.idle_until = Micros::MIN;
+            lane.timer_by_key(time, self.grace)
         } else {
-            // The clock may have passed already, by running on.
-            let timer = lane.timer.unwrap_or(Micros::MAX).min(lane.heard_at + self.grace);
-            lane.passed = Some(if Some(timer) == lane.timer { time } else { lane.latest });
-            timer
+            // A timer that is too early is moved when it comes, which is cheaper than moving it for each event.
+            let is_early_enough =
+                lane.timer.is_some() && earlier.is_some_and(|earlier| earlier <= (time, tag));
+            (!is_early_enough).then_some(time)
         };
-        if lane.timer.replace(timer) != Some(timer) {
+        if let Some(timer) = timer {
+            lane.timer = Some(timer);
+            self.idle_until = self.idle_until.min(timer);
             self.timers.push(Reverse((timer, tag, slot as u32)));
             if self.timers.len() > 2 * self.lanes.len() + 64 {
                 self.rebuild_timers();
@@ -165,6 +163,7 @@ impl Schedule {
         }
     }
 
+    #[cold]
     fn rebuild_timers(&mut self) {
         let mut timers = Vec::new();
         for slot in self.lanes.slots() {
@@ -182,10 +181,18 @@ impl Schedule {
 
     /// Whether [`Schedule::next_due`] or [`Schedule::sweep`] may have anything to do.
     #[inline(always)]
-    pub(crate) fn has_work(&self, progress: Progress, cx: &Context) -> bool {
-        let now = self.now(progress, cx);
-        self.timers.peek().is_some_and(|Reverse((timer, ..))| *timer <= now)
+    pub(crate) fn has_work(&self, progress: impl Fn() -> Progress, cx: &Context) -> bool {
+        if progress().watermark < self.idle_until {
+            return false;
+        }
+        let progress = progress();
+        self.next_timer().is_some_and(|timer| timer <= self.now(progress, cx))
             || self.sweep_clock(progress, cx) >= self.next_sweep
+    }
+
+    #[inline(always)]
+    fn next_timer(&self) -> Option<Micros> {
+        self.timers.peek().map(|Reverse((timer, ..))| *timer)
     }
 
     #[inline]
@@ -202,15 +209,19 @@ impl Schedule {
         }
         loop {
             let now = self.now(progress, cx);
-            let Reverse((timer, _, slot)) =
+            let Reverse((timer, tag, slot)) =
                 *self.timers.peek().filter(|Reverse((timer, ..))| *timer <= now)?;
             self.timers.pop();
             let lane = &mut self.lanes[slot as usize];
             if lane.timer == Some(timer) {
                 let (due, passed) = (lane.due.take(), lane.passed.take());
                 lane.timer = None;
-                if let Some((time, _)) = due {
-                    return Some((slot as usize, passed.unwrap_or(time)));
+                match due {
+                    Some(later) if later > (timer, tag) && !self.by_key => {
+                        self.set_due(slot as usize, due)
+                    }
+                    Some((time, _)) => return Some((slot as usize, passed.unwrap_or(time))),
+                    None => {}
                 }
             }
         }
@@ -233,6 +244,9 @@ impl Schedule {
             self.remove_idle(now, progress)
                 .into_iter()
                 .for_each(|slot| states[slot] = S::default());
+        }
+        if !progress.by_key && (self.horizon.is_some() || self.next_sweep == Micros::MAX) {
+            self.idle_until = self.next_sweep.min(self.next_timer().unwrap_or(Micros::MAX));
         }
     }
 
@@ -263,6 +277,7 @@ impl Schedule {
 }
 
 /// Gives wildly wrong dates lanes of their own, so that one does not upset its device's clock.
+#[inline(never)]
 fn key_in_era<'a>(key: &'a [u8], time: Micros, cx: &'a Context) -> &'a [u8] {
     const YEAR_2000: Micros = 946_684_800 * SECOND;
     // No key starts with either byte.
@@ -275,4 +290,4 @@ fn key_in_era<'a>(key: &'a [u8], time: Micros, cx: &'a Context) -> &'a [u8] {
 }
 
 encoded!(Lane { due, timer, latest, moved_at, heard_at, passed, has_doubt });
-saved!(Schedule { lanes, timers, by_key, planned_sweep } but { grace, splits_eras, horizon, retention, next_sweep });
+saved!(Schedule { lanes, timers, by_key, planned_sweep } but { grace, splits_eras, horizon, retention, next_sweep, idle_until });

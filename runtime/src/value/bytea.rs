@@ -6,7 +6,7 @@ use data_encoding::{BASE64, HEXLOWER};
 
 use super::{Stored, Value};
 use crate::Context;
-use crate::row::{Bytes, take_slice, write_slice};
+use crate::row::{Bytes, Packer, take_slice, write_slice};
 
 /// Any bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -35,8 +35,8 @@ impl<'a> Value<'a> for Bytea<'a> {
         self.cmp(&other)
     }
 
-    fn write(self, row: &mut Vec<u8>) {
-        write_slice(self.0, row);
+    fn write(self, row: &mut Packer<'_>) -> Option<()> {
+        write_slice(self.0, row)
     }
 
     fn read(row: &mut &'a [u8]) -> Self {

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::{Stored, Text, Value};
 use crate::Context;
 use crate::decode::{self, Elements, Members};
-use crate::row::{Bytes, take_array};
+use crate::row::{Bytes, Packer, take_array};
 
 /// A JSON value other than null: a field of a stream without a schema, an array or a struct.
 ///
@@ -167,10 +167,10 @@ impl<'a> Value<'a> for Json<'a> {
     }
 
     #[inline]
-    fn write(self, row: &mut Vec<u8>) {
-        fn tagged<'a>(tag: u8, value: impl Value<'a>, row: &mut Vec<u8>) {
-            row.push(tag);
-            value.write(row);
+    fn write(self, row: &mut Packer<'_>) -> Option<()> {
+        fn tagged<'a>(tag: u8, value: impl Value<'a>, row: &mut Packer<'_>) -> Option<()> {
+            row.put([tag])?;
+            value.write(row)
         }
         match self {
             Self::Bool(value) => tagged(0, value, row),

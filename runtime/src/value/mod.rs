@@ -23,6 +23,7 @@ pub use temporal::{
 pub use text::{OwnedText, Text};
 
 use crate::Context;
+use crate::row::Packer;
 use crate::saved::Encode;
 
 /// Microseconds: a duration, or an instant counted from 1970.
@@ -39,8 +40,8 @@ pub trait Value<'a>: Copy + Into<Datum<'a>> {
         self.compare(other).is_eq()
     }
 
-    /// Appends the exact value to a row.
-    fn write(self, row: &mut Vec<u8>);
+    /// Writes the exact value, unless there is too little room.
+    fn write(self, row: &mut Packer<'_>) -> Option<()>;
 
     /// The inverse of [`Value::write`].
     fn read(row: &mut &'a [u8]) -> Self;

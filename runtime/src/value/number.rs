@@ -3,13 +3,13 @@
 use std::cmp::Ordering;
 
 use super::Value;
-use crate::row::take_array;
+use crate::row::{Packer, take_array};
 
 macro_rules! little_endian {
     () => {
-        #[inline]
-        fn write(self, row: &mut Vec<u8>) {
-            row.extend_from_slice(&self.to_le_bytes());
+        #[inline(always)]
+        fn write(self, row: &mut Packer<'_>) -> Option<()> {
+            row.put(self.to_le_bytes())
         }
 
         #[inline]
@@ -69,9 +69,9 @@ impl Value<'_> for bool {
         self.cmp(&other)
     }
 
-    #[inline]
-    fn write(self, row: &mut Vec<u8>) {
-        row.push(u8::from(self));
+    #[inline(always)]
+    fn write(self, row: &mut Packer<'_>) -> Option<()> {
+        row.put([u8::from(self)])
     }
 
     #[inline]
@@ -81,6 +81,6 @@ impl Value<'_> for bool {
 
     #[inline]
     fn write_key(self, key: &mut Vec<u8>) {
-        self.write(key);
+        key.push(u8::from(self));
     }
 }

@@ -9,7 +9,7 @@ use rust_decimal::{Decimal, RoundingStrategy};
 
 use super::{Number, Value};
 use crate::Fault;
-use crate::row::take_array;
+use crate::row::{Packer, take_array};
 
 /// `NUMERIC`: a 96-bit decimal with up to 28 places, or one of three special values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,11 +26,12 @@ impl Value<'_> for Numeric {
         self.cmp(&other)
     }
 
-    fn write(self, row: &mut Vec<u8>) {
-        row.push(self.rank());
+    fn write(self, row: &mut Packer<'_>) -> Option<()> {
+        row.put([self.rank()])?;
         if let Self::Finite(decimal) = self {
-            row.extend_from_slice(&decimal.serialize());
+            row.put(decimal.serialize())?;
         }
+        Some(())
     }
 
     fn read(row: &mut &[u8]) -> Self {

@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::{Stored, Value};
 use crate::Context;
-use crate::row::{Bytes, take_slice, write_slice};
+use crate::row::{Bytes, Packer, take_slice, write_slice};
 
 /// UTF-8 text.
 ///
@@ -63,9 +63,9 @@ impl<'a> Value<'a> for Text<'a> {
         self == other
     }
 
-    #[inline]
-    fn write(self, row: &mut Vec<u8>) {
-        write_slice(self.0, row);
+    #[inline(always)]
+    fn write(self, row: &mut Packer<'_>) -> Option<()> {
+        write_slice(self.0, row)
     }
 
     #[inline]

@@ -20,8 +20,13 @@ impl Hold {
     }
 
     /// Emits the rows that are final, in order of time.
-    pub fn advance(&mut self, progress: Progress, cx: &Context, emit: &mut EmitRow<'_>) {
-        let watermark = sort_key(Some(progress.watermark), cx);
+    pub fn advance(
+        &mut self,
+        progress: impl Fn() -> Progress,
+        cx: &Context,
+        emit: &mut EmitRow<'_>,
+    ) {
+        let watermark = sort_key(Some(progress().watermark), cx);
         loop {
             let Some((item, tally)) =
                 self.0.starting_at(&[]).next().filter(|(item, _)| item.key < watermark)

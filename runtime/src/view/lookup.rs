@@ -37,7 +37,7 @@ impl Lookup {
 
     /// Emits the table's rows that pass `test`, or if none does and it `pads`, a `None`.
     /// Says whether the table has the key at all.
-    #[inline]
+    #[inline(always)]
     pub fn find(
         &self,
         probe: Probe<'_>,

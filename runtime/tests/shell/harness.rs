@@ -28,6 +28,7 @@ pub const fn input(name: &'static str, kind: InputKind) -> Input {
         fields: FIELDS,
         optional_fields: &[],
         text_fields: &[],
+        converted_fields: &[],
         needs_arrival_time: false,
         connector: None,
         included: &[],

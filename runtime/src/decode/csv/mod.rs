@@ -99,7 +99,7 @@ impl Rows {
     }
 
     fn decode(&mut self, batch: &mut Batch, start: usize, more: More) -> Result<usize, String> {
-        let Batch { bytes, filled, records, slots, malformed, lines } = batch;
+        let Batch { bytes, filled, records, slots, malformed, lines, .. } = batch;
         let input = &bytes[..*filled];
         let is_utf8 = self.check_utf8(input, more);
         self.marks.find(input, self.table.header.separator);

@@ -8,9 +8,6 @@ use crate::pipeline::Input;
 use crate::shell::sources::Source;
 use crate::value::{Datum, Text};
 
-/// Room after the messages, so that the decoder can load whole vectors.
-const PADDING: usize = 512;
-
 impl Feed {
     /// A feed that never ends.
     pub fn of_messages(index: usize, input: &'static Input) -> Self {
@@ -27,7 +24,6 @@ impl Feed {
 
     /// Decodes the lines of [`Messages`].
     pub fn receive_messages(&mut self, lines: &[u8]) {
-        self.room(lines.len() + PADDING);
         // A mistake in a message is a reject, so this cannot fail.
         self.receive(lines, More::Later).ok();
     }

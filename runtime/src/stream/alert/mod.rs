@@ -312,7 +312,8 @@ impl Alert {
 
     /// Fires the timers that have come due with no event.
     #[inline]
-    pub fn advance(&mut self, progress: Progress, cx: &Context, emit: &mut Emit<'_>) {
+    pub fn advance(&mut self, progress: impl Fn() -> Progress, cx: &Context, emit: &mut Emit<'_>) {
+        let progress = progress();
         self.start_clocks(progress, cx);
         if progress.is_live || progress.has_ended() || self.rule.retention.is_some() {
             self.catch_up(progress, cx, emit);

@@ -26,6 +26,7 @@ pub use unit::Unit;
 pub use zone::zone_named;
 
 use super::{Micros, Value};
+use crate::row::Packer;
 
 pub(crate) const MILLISECOND: Micros = 1000;
 pub(crate) const SECOND: Micros = 1000 * MILLISECOND;
@@ -47,9 +48,9 @@ macro_rules! counted {
                 self.cmp(&other)
             }
 
-            #[inline]
-            fn write(self, row: &mut Vec<u8>) {
-                self.0.write(row);
+            #[inline(always)]
+            fn write(self, row: &mut Packer<'_>) -> Option<()> {
+                self.0.write(row)
             }
 
             #[inline]
@@ -99,10 +100,10 @@ impl Value<'_> for Interval {
         self.nominal_micros().cmp(&other.nominal_micros())
     }
 
-    fn write(self, row: &mut Vec<u8>) {
-        self.months.write(row);
-        self.days.write(row);
-        self.micros.write(row);
+    fn write(self, row: &mut Packer<'_>) -> Option<()> {
+        self.months.write(row)?;
+        self.days.write(row)?;
+        self.micros.write(row)
     }
 
     fn read(row: &mut &[u8]) -> Self {

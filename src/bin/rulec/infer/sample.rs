@@ -24,6 +24,7 @@ static MANIFEST: Manifest = Manifest {
         fields: &[Field { path: &[], exact: false }],
         optional_fields: &[],
         text_fields: &[],
+        converted_fields: &[],
         needs_arrival_time: false,
         connector: None,
         included: &[],
