@@ -75,6 +75,11 @@ impl Context {
         Self { date_order: order, ..self }
     }
 
+    /// A context for another thread, which reads times as this one does.
+    pub fn fork(&self) -> Self {
+        Self::new(self.zone.clone()).with_date_order(self.date_order)
+    }
+
     /// Frees the values computed so far, and sets the time for the work that follows.
     #[inline]
     pub fn begin(&mut self, now: Now) {

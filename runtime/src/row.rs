@@ -135,6 +135,24 @@ impl<T: Values> Pack for Piece<'_, T> {
 }
 
 impl<'a, T: Values> Piece<'a, T> {
+    /// Lends the row, which is quicker than keeping it.
+    #[inline(always)]
+    pub(crate) fn with_bytes<R>(self, cx: &'a Context, take: impl FnOnce(&[u8]) -> R) -> R {
+        let mut room = [0; 96];
+        let len = match self {
+            Self::Packed(_) => None,
+            Self::Values(values) => Packer::fill(
+                &mut room,
+                #[inline(always)]
+                |row| values.write(row),
+            ),
+        };
+        take(match len {
+            Some(len) => &room[..len],
+            None => self.bytes(cx),
+        })
+    }
+
     /// The row.
     #[inline(always)]
     pub(crate) fn bytes(self, cx: &'a Context) -> &'a [u8] {

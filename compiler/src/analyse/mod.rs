@@ -3,12 +3,14 @@
 pub mod meaning;
 mod resume;
 mod state;
+mod thresholds;
 
 use std::collections::BTreeSet;
 
 pub use resume::{Resume, has_state, stands_alone};
 use rulec_runtime::pipeline::{InputKind, OutputKind};
 pub use state::StateBound;
+pub use thresholds::Threshold;
 
 use crate::optimise::Usage;
 use crate::plan::{Clock, ColumnId, Join, JoinMethod, Node, NodeId, Op, Plan, Stamp};

@@ -17,6 +17,7 @@ pub fn join_timing([left, right]: &[TimeColumn; 2], late: Late) -> JoinTiming {
     JoinTiming {
         times: [left.timing.time, right.timing.time],
         clock,
+        right_clock: right.timing.clock.clone(),
         skew: (left.windows - right.windows).abs(),
         late,
     }

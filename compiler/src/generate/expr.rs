@@ -49,7 +49,9 @@ impl Scope<'_> {
                 quote!(#variable)
             }
             ExprKind::Call { overload, arguments, origin, .. } => {
-                self.call(overload, arguments, origin.as_ref())
+                let number =
+                    expr.compared_json().and_then(|column| self.numbers.get(&column).cloned());
+                self.call(overload, arguments, origin.as_ref(), number)
             }
             ExprKind::Member { .. } => unreachable!("the optimiser lowers members"),
             ExprKind::Instant { value, input, origin: Origin(name) } => {
@@ -176,11 +178,13 @@ impl Scope<'_> {
         }
     }
 
+    /// `first` stands in for the first argument, if there is one.
     fn call(
         &mut self,
         overload: &Overload,
         arguments: &[Expr],
         origin: Option<&Origin>,
+        mut first: Option<TokenStream>,
     ) -> TokenStream {
         let (mut tested, mut bound, mut passed) = (Vec::new(), Vec::new(), Vec::new());
         for (position, argument) in arguments.iter().enumerate() {
@@ -195,7 +199,7 @@ impl Scope<'_> {
                         || format_ident!("a{}", bound.len()),
                         |name| format_ident!("{name}"),
                     );
-                    tested.push(self.value(argument));
+                    tested.push(first.take().unwrap_or_else(|| self.value(argument)));
                     bound.push(quote!(Some(#name)));
                     quote!(#name)
                 }

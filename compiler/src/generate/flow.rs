@@ -8,6 +8,7 @@ use quote::quote;
 use super::Generator;
 use super::scope::Scope;
 use super::value::{index, number};
+use crate::analyse::Threshold;
 use crate::optimise::Target;
 use crate::plan::{Clock, ColumnId, Expr, Join, JoinMethod, NodeId, Op};
 
@@ -39,15 +40,27 @@ impl<'p> Generator<'p> {
                 .into_iter()
                 .for_each(|column| *demand.entry(column).or_default() += 1);
         }
-        demand
-            .into_iter()
-            .filter(|(_, count)| *count > 1)
-            .for_each(|(column, _)| drop(scope.column(column)));
-        for ((reader, port), gate) in readers.into_iter().zip(gates) {
-            let mut branch = scope.nested();
-            self.take(reader, port, &mut branch);
-            let (branch, gate) = (branch.finish(), gate.map(|gate| quote!(if #gate)));
-            scope.push(quote!(#gate { #branch }));
+        demand.into_iter().filter(|(_, count)| *count > 1).for_each(|(column, _)| {
+            if !scope.numbers.contains_key(&column) {
+                scope.column(column);
+            }
+        });
+        let threshold = |((reader, _), gate): &((NodeId, usize), Option<_>)| {
+            Threshold::of(&self.plan[*reader].op).filter(|_| gate.is_none())
+        };
+        let readers: Vec<_> =
+            readers.into_iter().zip(gates).map(|reader| (threshold(&reader), reader)).collect();
+        for run in readers.chunk_by(|(one, _), (next, _)| one.is_some() && next.is_some()) {
+            let thresholds: Vec<_> = run.iter().filter_map(|(threshold, _)| *threshold).collect();
+            let guard = Threshold::any(&thresholds).map(|guard| scope.truth(&guard));
+            let branches = run.iter().map(|(_, ((reader, port), gate))| {
+                let mut branch = scope.nested();
+                self.take(*reader, *port, &mut branch);
+                let (branch, gate) = (branch.finish(), gate.as_ref().map(|gate| quote!(if #gate)));
+                quote!(#gate { #branch })
+            });
+            let branches: TokenStream = branches.collect();
+            scope.push(guard.map_or(branches.clone(), |guard| quote!(if #guard { #branches })));
         }
     }
 

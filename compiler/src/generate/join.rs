@@ -265,10 +265,17 @@ impl<'p> Generator<'p> {
                 } else {
                     quote!(key)
                 };
+                let mark = match (&join.method, port) {
+                    (JoinMethod::StreamAsof { forward: false, .. }, 0) => {
+                        let right = self.progress(&timing.right_clock);
+                        quote!(stream::asof_mark(at, #right))
+                    }
+                    _ => quote!(#side as u8),
+                };
                 quote! {
                     let key = #key;
                     if let (Some(at), Some(key)) = (time::required(#time, cx), #unmatched) {
-                        self.#name.borrow_mut().push(key, Arrival::new(at, #side as u8, (), #row), || #progress, cx, #emit);
+                        self.#name.borrow_mut().push(key, Arrival::new(at, #mark, (), #row), || #progress, cx, #emit);
                     }
                 }
             }

@@ -18,6 +18,7 @@ mod output;
 mod pipeline;
 mod resume;
 mod scope;
+mod source;
 mod stream;
 mod table;
 mod value;

@@ -60,6 +60,8 @@ enum Binding {
 pub struct Scope<'p> {
     pub plan: &'p Plan,
     bindings: HashMap<ColumnId, Binding>,
+    /// For some fields without a type, code for their values that is quicker to compare with a number.
+    pub numbers: Rc<HashMap<ColumnId, TokenStream>>,
     namer: Namer,
     /// Whether the row is added or taken back.
     pub sign: TokenStream,
@@ -71,6 +73,7 @@ impl<'p> Scope<'p> {
         Self {
             plan,
             bindings: HashMap::new(),
+            numbers: Rc::default(),
             namer: Namer::avoiding(&RESERVED),
             sign: quote!(Sign::Insert),
             statements: TokenStream::new(),
@@ -87,6 +90,7 @@ impl<'p> Scope<'p> {
         Self {
             statements: TokenStream::new(),
             bindings: self.bindings.clone(),
+            numbers: self.numbers.clone(),
             namer: self.namer.clone(),
             sign: self.sign.clone(),
             plan: self.plan,

@@ -211,6 +211,16 @@ impl Expr {
         Self::chain(conditions, true, ExprKind::And)
     }
 
+    /// The column without a type that this call compares with a number, if it does.
+    pub fn compared_json(&self) -> Option<ColumnId> {
+        let ExprKind::Call { name: "json_compare" | "json_equals", arguments, .. } = &self.kind
+        else {
+            return None;
+        };
+        matches!(arguments[1].as_literal()?, Literal::Int(_) | Literal::Float(_))
+            .then(|| arguments[0].as_column())?
+    }
+
     pub fn any(conditions: impl IntoIterator<Item = Self>) -> Self {
         Self::chain(conditions, false, ExprKind::Or)
     }

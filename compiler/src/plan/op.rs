@@ -388,7 +388,9 @@ pub struct Range {
 #[derive(Clone, Debug)]
 pub struct JoinTiming {
     pub times: [ColumnId; 2],
+    /// That of both sides together, and of the right alone.
     pub clock: Clock,
+    pub right_clock: Clock,
     /// How many more windows one side has been through than the other.
     pub skew: i64,
     pub late: Late,

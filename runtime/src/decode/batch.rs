@@ -219,6 +219,16 @@ pub trait Format {
 
     /// The names met so far.
     fn sightings(&self) -> &Sightings;
+
+    /// Whether what has been consumed has no bearing on what comes next, and nothing is left to tell of it.
+    fn is_between_events(&self) -> bool {
+        false
+    }
+
+    /// Another that reads any later part of the input as this would, given [`Format::is_between_events`] there.
+    fn fork(&self) -> Option<Box<dyn Format + Send>> {
+        None
+    }
 }
 
 /// Which fields the input has had, so that a typo does not look like a quiet plant.
@@ -228,4 +238,12 @@ pub struct Sightings {
     pub seen: Vec<bool>,
     /// Some of the dotted paths that events had and no rule reads.
     pub others: BTreeSet<String>,
+}
+
+impl Sightings {
+    /// Adds those of another part of the input.
+    pub fn add(&mut self, other: &Self) {
+        self.seen.iter_mut().zip(&other.seen).for_each(|(ever, there)| *ever |= there);
+        self.others.extend(other.others.iter().cloned());
+    }
 }

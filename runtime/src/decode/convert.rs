@@ -8,7 +8,7 @@ use fearless_simd::{Level, Simd, dispatch};
 use super::number::{Decimal, any_number};
 use super::{Batch, Column, Epoch, Event, Kind};
 use crate::Context;
-use crate::value::{Number, Timestamptz};
+use crate::value::{Json, Number, Timestamptz};
 
 /// What a field is converted to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,22 +53,30 @@ impl Batch {
         cx: &Context,
     ) {
         let (bytes, slots) = (self.bytes.as_slice(), self.slots.get(field..).unwrap_or_default());
-        let values = self.converted.iter_mut().skip(place).step_by(self.stride);
-        for (record, value) in self.records.iter().zip(values) {
+        let (converted, stride, mut at) = (self.converted.as_mut_slice(), self.stride, place);
+        for record in &self.records {
             let slot = &slots[record.slots as usize];
-            let (len, is_float) = (slot.len as usize, conversion == Conversion::Float);
-            let through = &bytes[..record.start as usize + slot.start as usize + len];
-            let decimal = match through.last_chunk() {
-                Some(last) if slot.kind == Kind::Number => Decimal::read(simd, last, len, is_float),
-                _ => None,
+            let (len, end) = (slot.len as usize, (record.start + slot.start + slot.len) as usize);
+            let mut value = None;
+            if slot.kind == Kind::Number
+                && let Some(last) = bytes[..end].last_chunk()
+                && let Some(decimal) =
+                    Decimal::read(simd, last, len, conversion == Conversion::Instant)
+            {
+                let is_float = conversion == Conversion::Float;
+                value = if is_float {
+                    Some(decimal.to_f64().to_bits() as i64)
+                } else {
+                    decimal.to_i64()
+                };
+            }
+            converted[at] = match value {
+                Some(value) => value,
+                None => {
+                    convert(slot.kind, &bytes[end - len..end], conversion, cx).unwrap_or(UNUSUAL)
+                }
             };
-            *value = match (decimal, conversion) {
-                (Some(decimal), Conversion::Float) => decimal.to_f64().to_bits() as i64,
-                (Some(decimal), Conversion::Integer) => decimal.to_i64(),
-                (Some(decimal), Conversion::Instant) if decimal.to_i64() >= 0 => decimal.to_i64(),
-                _ => convert(slot.kind, &through[through.len() - len..], conversion, cx)
-                    .unwrap_or(UNUSUAL),
-            };
+            at += stride;
         }
     }
 }
@@ -140,6 +148,17 @@ impl<'a> Event<'a> {
         match (self.converted_at(place), T::from_converted(self.converted_at(place))) {
             (UNUSUAL, _) | (_, None) => self.place.unusual_column(field, name, cx),
             (_, value) => value,
+        }
+    }
+
+    /// The same as [`Event::json`], except that a number may have lost its spelling.
+    #[inline(always)]
+    pub fn converted_json(self, place: usize, field: usize, cx: &'a Context) -> Option<Json<'a>> {
+        const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+        let converted = self.converted_at(place);
+        match f64::from_converted(converted) {
+            Some(float) if converted != UNUSUAL && float.abs() < EXACT => Some(Json::Float(float)),
+            _ => self.json(field, cx),
         }
     }
 

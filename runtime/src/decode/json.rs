@@ -33,6 +33,8 @@ pub struct JsonFormat {
     place: Place,
     /// Whether each line is a whole input, so that no mistake in one can reach the next.
     is_line_by_line: bool,
+    /// Whether the last event had a line to itself, as the next one then may.
+    was_whole_line: bool,
 }
 
 /// What the text at some offset turned out to be, up to the offset given.
@@ -52,6 +54,7 @@ impl JsonFormat {
             shapes: Shapes::new(fields.len()),
             place: Place::Top,
             is_line_by_line: false,
+            was_whole_line: false,
         }
     }
 
@@ -72,6 +75,21 @@ impl JsonFormat {
                 message: UNCLOSED_ARRAY.into(),
             });
         }
+    }
+
+    /// Adds a record for each line from `*at` on that is one valid object. It is the short way through [`JsonFormat::step`].
+    fn scan_lines(&mut self, batch: &mut Batch, at: &mut usize) {
+        let (input, first) = (&batch.bytes[..batch.filled], batch.lines);
+        while input.get(*at) == Some(&b'{')
+            && let Ok(len @ ..=MAX_EVENT_BYTES) = self.scanner.scan(&input[*at..])
+            && let Some(next) = whole_line_end(input, *at, *at + len)
+        {
+            let (start, slots) = (*at as u32, batch.slots.len() as u32);
+            batch.records.push(Record { start, len: len as u32, slots, line: batch.lines });
+            batch.slots.extend(self.scanner.slots());
+            (*at, batch.lines) = (next, batch.lines + 1);
+        }
+        self.shapes.rest(batch.lines - first);
     }
 
     /// Reads what starts at `start`, which is not white space.
@@ -178,6 +196,9 @@ impl Format for JsonFormat {
         let (mut at, mut limit) = (0, if self.is_line_by_line { 0 } else { batch.filled });
         while at < batch.filled {
             let between_events = matches!(self.place, Place::Top | Place::AfterBrokenArray);
+            if self.place == Place::Top && self.was_whole_line && self.shapes.is_resting() {
+                self.scan_lines(batch, &mut at);
+            }
             let outline = between_events.then(|| self.shapes.match_lines(batch, &mut at)).flatten();
             let input = &batch.bytes[..batch.filled];
             let start = if self.place == Place::InLongLine { at } else { token::space(input, at) };
@@ -203,6 +224,7 @@ impl Format for JsonFormat {
                 Step::Wait => break,
                 Step::Punctuation(end, place) => (end, place),
                 Step::Event(end) => {
+                    self.was_whole_line = whole_line_end(input, start, end).is_some();
                     let slots = batch.slots.len() as u32;
                     batch.records.push(Record {
                         start: start as u32,
@@ -240,6 +262,14 @@ impl Format for JsonFormat {
     fn sightings(&self) -> &Sightings {
         &self.scanner.sightings
     }
+
+    fn is_between_events(&self) -> bool {
+        self.place == Place::Top
+    }
+
+    fn fork(&self) -> Option<Box<dyn Format + Send>> {
+        Some(Box::new(Self::new(&self.scanner.fields())))
+    }
 }
 
 #[inline]
@@ -258,6 +288,13 @@ fn past_line_end(input: &[u8], at: usize) -> usize {
     let end =
         at + input[at..].iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).count();
     if input.get(end) == Some(&b'\n') { end + 1 } else { at }
+}
+
+/// The start of the next line, if an event's is the first line end after its start.
+#[inline]
+fn whole_line_end(input: &[u8], start: usize, end: usize) -> Option<usize> {
+    let line_end = line_end(&input[..input.len().min(end + 2)], start)?;
+    (line_end == end || line_end == end + 1 && input[end] == b'\r').then_some(line_end + 1)
 }
 
 fn line_end(input: &[u8], start: usize) -> Option<usize> {

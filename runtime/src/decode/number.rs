@@ -10,11 +10,24 @@ use crate::value::Number;
 
 const LANES: usize = 16;
 
-/// Any 16 bytes of this are a mask that keeps some of the last of 16 others.
-const KEEP_LAST: [u8; 2 * LANES] = {
-    let mut mask = [0; _];
-    mask.split_at_mut(LANES).1.copy_from_slice(&[u8::MAX; LANES]);
-    mask
+/// For each count, a mask that keeps so many of the last bytes.
+const KEEP_LAST: [[u8; LANES]; LANES + 1] = {
+    let (mut masks, mut count) = ([[0; _]; _], 1);
+    while count <= LANES {
+        masks[count] = (u128::MAX << (8 * (LANES - count))).to_le_bytes();
+        count += 1;
+    }
+    masks
+};
+
+/// For each place of the point, or none, a mask that keeps the bytes after it.
+const AFTER_POINT: [[u8; LANES]; LANES + 1] = {
+    let (mut masks, mut point) = ([KEEP_LAST[LANES]; _], 0);
+    while point < LANES {
+        masks[point] = KEEP_LAST[LANES - 1 - point];
+        point += 1;
+    }
+    masks
 };
 
 /// For each place of the point, or none, ten to the number of digits after it.
@@ -32,27 +45,25 @@ pub(super) struct Decimal {
 
 impl Decimal {
     /// The valid JSON number in the last `len` bytes, unless it is longer or has an exponent.
-    /// It must be whole unless it `may_have_point`.
+    /// If it is to be a `count`, it must have no sign or point either.
     #[inline(always)]
     pub(super) fn read<S: Simd>(
         simd: S,
         bytes: &[u8; LANES],
         len: usize,
-        may_have_point: bool,
+        count: bool,
     ) -> Option<Self> {
-        let keep_last = |count: usize| {
-            Some(u8x16::load_array_ref(simd, KEEP_LAST.get(count..)?.first_chunk()?))
-        };
-        let is_negative = *bytes.get(LANES.wrapping_sub(len))? == b'-';
-        let mut values = (u8x16::load_array_ref(simd, bytes) ^ b'0')
-            & keep_last(len - usize::from(is_negative))?;
-        let mut point = LANES;
-        if may_have_point {
-            point =
-                (values.simd_eq(b'.' ^ b'0').to_bitmask() | 1 << LANES).trailing_zeros() as usize;
-            // The digits before the point move up over it.
-            let stays = keep_last((LANES - 1).wrapping_sub(point).min(LANES))?;
-            values = values & stays | u8x16::splat(simd, 0).slide::<15>(values) & !stays;
+        let (bytes, keep) =
+            (u8x16::load_array_ref(simd, bytes), u8x16::load_array_ref(simd, KEEP_LAST.get(len)?));
+        let (mut values, mut point, mut is_negative) = ((bytes ^ b'0') & keep, LANES, false);
+        if !count {
+            let text = bytes & keep;
+            is_negative = text.simd_eq(b'-').any_true();
+            point = (text.simd_eq(b'.').to_bitmask() | 1 << LANES).trailing_zeros() as usize;
+            // The sign becomes a zero, and the digits before the point move up over it.
+            let (digits, stays) =
+                (text.saturating_sub(b'0'), u8x16::load_array_ref(simd, &AFTER_POINT[point]));
+            values = digits & stays | u8x16::splat(simd, 0).slide::<15>(digits) & !stays;
         }
         if values.bitcast::<i8x16<S>>().simd_gt(9).any_true() {
             return None;
@@ -66,9 +77,10 @@ impl Decimal {
         Some(Self { is_negative, digits: digits as i64, point })
     }
 
+    /// Its value, if it has no point.
     #[inline(always)]
-    pub(super) fn to_i64(self) -> i64 {
-        if self.is_negative { -self.digits } else { self.digits }
+    pub(super) fn to_i64(self) -> Option<i64> {
+        (self.point == LANES).then_some(if self.is_negative { -self.digits } else { self.digits })
     }
 
     /// With a point there are few enough digits to be exact, so the quotient is correctly rounded.
@@ -98,10 +110,11 @@ pub(crate) fn number(text: &[u8]) -> Number {
         8..=LANES => ends::<8>(text),
         _ => return any_number(text),
     };
-    match dispatch!(Level::baseline(), simd => Decimal::read(simd, &bytes.to_le_bytes(), text.len(), true))
+    match dispatch!(Level::baseline(), simd => Decimal::read(simd, &bytes.to_le_bytes(), text.len(), false))
     {
-        Some(whole @ Decimal { point: LANES, .. }) => Number::Int(whole.to_i64()),
-        Some(decimal) => Number::Float(decimal.to_f64()),
+        Some(decimal) => {
+            decimal.to_i64().map_or_else(|| Number::Float(decimal.to_f64()), Number::Int)
+        }
         None => any_number(text),
     }
 }

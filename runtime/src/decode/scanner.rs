@@ -3,6 +3,7 @@
 //! Devices repeat themselves. So the scanner remembers which text led from one value to the next,
 //! such as `,"temperature":`, and first checks whether that text comes again.
 
+use fearless_simd::{Level, Simd, dispatch};
 use foldhash::HashMap;
 
 use super::token::{self, Next, Scanned};
@@ -57,7 +58,7 @@ impl Lead {
         };
         let mut lead =
             Self { text: [0; _], ignored: 0, len: 0, field, successors: [0; 2], targets };
-        if (1..=WIDTH).contains(&text.len()) {
+        if (1..WIDTH).contains(&text.len()) {
             lead.text[..text.len()].copy_from_slice(text);
             (lead.ignored, lead.len) = (u64::MAX << text.len(), text.len() as u8);
         }
@@ -65,33 +66,49 @@ impl Lead {
     }
 }
 
-/// The lead that a window starts with and its index, if it is one that has followed `previous`.
+/// The lead at the start of `input` and its index, if it is one that has followed `previous`.
 #[inline(always)]
 fn predict<'a>(
+    simd: impl Simd,
     leads: &'a [Lead],
     previous: &Lead,
-    window: Window<'_>,
+    input: &[u8],
 ) -> Option<(usize, &'a Lead)> {
-    for index in previous.successors {
-        let lead = &leads[index as usize];
-        if u64::from(window.equal(Window(&lead.text))) | lead.ignored == u64::MAX {
-            return Some((index as usize, lead));
+    let window = Window::at(simd, input, 0)?;
+    for index in &previous.successors {
+        let lead = &leads[*index as usize];
+        if u64::from(window.equal(&lead.text)) | lead.ignored == u64::MAX {
+            return Some((*index as usize, lead));
         }
     }
     None
 }
 
-/// The kind and length of a short text or plain number, and how many quotes are on each side.
+/// The kind and length of a keyword, plain number or short text, and how many quotes are on each side.
 #[inline(always)]
-fn plain_value(room: &[u8], start: usize) -> Option<(Kind, usize, usize)> {
-    if room[start] != b'"' {
-        return Some((Kind::Number, token::plain_number(Window::at(room, start)?)?, 0));
+fn plain_value(simd: impl Simd, room: &[u8; 2 * WIDTH + 2]) -> Option<(Kind, usize, usize)> {
+    let special =
+        |at| Some(Window::at(simd, room, at)?.special_in_strings().trailing_zeros() as usize);
+    if room[0] == b'"' {
+        let mut len = special(1)?;
+        if len == WIDTH {
+            len += special(1 + WIDTH)?;
+        }
+        (room[1 + len] == b'"').then_some((Kind::Text, len, 1))
+    } else if room[0] <= b'9' {
+        Some((Kind::Number, token::plain_number(Window::at(simd, room, 0)?)?, 0))
+    } else {
+        // Which of the two it is cannot be predicted.
+        let (is_true, is_false) = (room.starts_with(b"true"), room.starts_with(b"false"));
+        match is_true | is_false {
+            true => Some((
+                if is_false { Kind::False } else { Kind::True },
+                4 + usize::from(is_false),
+                0,
+            )),
+            false => room.starts_with(b"null").then_some((Kind::Null, 4, 0)),
+        }
     }
-    let mut len = Window::at(room, start + 1)?.special_in_strings().trailing_zeros() as usize;
-    if len == WIDTH {
-        len += Window::at(room, start + 1 + WIDTH)?.special_in_strings().trailing_zeros() as usize;
-    }
-    (room.get(start + 1 + len) == Some(&b'"')).then_some((Kind::Text, len, 1))
 }
 
 /// A node's value in the current event.
@@ -106,6 +123,7 @@ pub(super) struct Scanner {
     /// The wanted fields in order, then the objects on the way to them.
     nodes: Vec<Node>,
     root: usize,
+    level: Level,
     found: Vec<Found>,
     leads: Vec<Lead>,
     /// For each node, its leads by their text.
@@ -141,6 +159,7 @@ impl Scanner {
             found: vec![Found::default(); nodes.len()],
             nodes,
             root,
+            level: Level::new(),
             leads: Vec::new(),
             lead_indexes: Vec::new(),
             sightings: Sightings { seen, ..Sightings::default() },
@@ -149,12 +168,17 @@ impl Scanner {
         scanner
     }
 
+    pub(super) fn fields(&self) -> Vec<Field> {
+        self.nodes[..self.sightings.seen.len()].iter().map(|node| node.field).collect()
+    }
+
     fn forget_leads(&mut self) {
         self.leads = (0..=self.nodes.len()).map(|_| Lead::new(&[], Box::default(), &[])).collect();
         self.lead_indexes = vec![HashMap::default(); self.nodes.len()];
     }
 
     /// Scans the object at the start of `input`, and returns its length.
+    #[inline]
     pub(super) fn scan(&mut self, input: &[u8]) -> Scanned<usize> {
         if self.leads.len() > self.nodes.len() + MAX_LEADS {
             self.forget_leads();
@@ -173,9 +197,13 @@ impl Scanner {
     fn object(&mut self, input: &[u8], open: usize, node: usize, depth: usize) -> Scanned<usize> {
         let (mut at, mut lead) = (open + 1, self.nodes[node].opening);
         loop {
-            (at, lead) = self.plain_members(input, at, lead);
-            let predicted = Window::at(input, at)
-                .and_then(|window| predict(&self.leads, &self.leads[lead], window));
+            (at, lead) = dispatch!(self.level, simd => self.plain_members(simd, input, at, lead));
+            if input.get(at) == Some(&b'}') {
+                return Ok(at + 1);
+            }
+            let (leads, rest) = (&self.leads, &input[at..]);
+            let predicted =
+                dispatch!(Level::baseline(), simd => predict(simd, leads, &leads[lead], rest));
             let value;
             (lead, value) = match predicted {
                 Some((index, next)) => (index, at + usize::from(next.len)),
@@ -188,17 +216,25 @@ impl Scanner {
         }
     }
 
-    /// Takes members while they are as predicted, and their values short texts or plain numbers.
-    /// Returns the offset that it has reached, and the last lead.
-    #[inline(never)]
-    fn plain_members(&mut self, input: &[u8], mut at: usize, mut last: usize) -> (usize, usize) {
+    /// Takes members while they are as predicted and have a [`plain_value`]. Returns the offset that
+    /// it has reached, and the last lead.
+    #[inline(always)]
+    fn plain_members(
+        &mut self,
+        simd: impl Simd,
+        input: &[u8],
+        mut at: usize,
+        mut last: usize,
+    ) -> (usize, usize) {
+        const ROOM: usize = 3 * WIDTH + 2;
         let (leads, found) = (self.leads.as_slice(), self.found.as_mut_slice());
-        let mut previous = &leads[last];
-        while let Some(room) = input.get(at..).and_then(<[u8]>::first_chunk::<{ 3 * WIDTH + 1 }>) {
-            let predicted = Window::at(room, 0).and_then(|window| predict(leads, previous, window));
-            let Some((index, lead)) = predicted else { break };
-            let start = usize::from(lead.len).min(WIDTH);
-            let Some((kind, len, quotes)) = plain_value(room, start) else { break };
+        let (mut previous, limit) = (&leads[last], (input.len() + 1).saturating_sub(ROOM));
+        while at < limit {
+            let room = &input[at..at + ROOM];
+            let Some((index, lead)) = predict(simd, leads, previous, room) else { break };
+            let start = usize::from(lead.len) % WIDTH;
+            let Some(value) = room[start..].first_chunk() else { break };
+            let Some((kind, len, quotes)) = plain_value(simd, value) else { break };
             if lead.field != NO_FIELD {
                 let Some(found) = found.get_mut(lead.field as usize) else { break };
                 let slot = Slot { start: (at + start + quotes) as u32, len: len as u32, kind };

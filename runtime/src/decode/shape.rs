@@ -97,12 +97,22 @@ impl Shapes {
         self.batch += 1;
     }
 
+    /// Whether lines are left to the scanner, because few have had a known shape.
+    pub(super) fn is_resting(&self) -> bool {
+        self.resting > 0
+    }
+
+    /// Counts lines that the scanner has had.
+    pub(super) fn rest(&mut self, lines: u32) {
+        self.resting = self.resting.saturating_sub(lines);
+    }
+
     /// Adds a record for each line from `*at` on that has a known shape. Returns the outline of
     /// the first that has none, if it could have one.
     #[inline]
     pub(super) fn match_lines(&mut self, batch: &mut Batch, at: &mut usize) -> Option<Outline> {
-        if self.resting > 0 {
-            self.resting -= 1;
+        if self.is_resting() {
+            self.rest(1);
             return None;
         }
         let before = batch.records.len();

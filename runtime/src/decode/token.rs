@@ -2,7 +2,9 @@
 //!
 //! Each function takes the input and the offset of a token, and returns the offset just past it.
 
-use super::window::{WIDTH, Window};
+use fearless_simd::{Level, Simd, dispatch};
+
+use super::window::Window;
 use super::{Kind, MAX_DEPTH, Slot};
 
 /// Why the input is not a JSON value.
@@ -121,8 +123,8 @@ pub(super) fn name(input: &[u8], at: usize) -> Scanned<(Slot, usize)> {
 /// Scans a string from just inside its opening quote.
 #[inline(always)]
 fn string(input: &[u8], mut at: usize) -> Scanned<(Kind, usize)> {
-    while let Some(window) = Window::at(input, at) {
-        let special = window.special_in_strings();
+    let test = |at| dispatch!(Level::baseline(), simd => Window::at(simd, input, at).map(Window::special_in_strings));
+    while let Some(special) = test(at) {
         at += special.trailing_zeros() as usize;
         if special != 0 {
             if input[at] == b'"' {
@@ -209,7 +211,8 @@ fn digits(input: &[u8], start: usize) -> Scanned<usize> {
 
 #[inline(always)]
 fn number(input: &[u8], start: usize) -> Scanned<usize> {
-    match Window::at(input, start).and_then(plain_number) {
+    match dispatch!(Level::baseline(), simd => Window::at(simd, input, start).and_then(plain_number))
+    {
         Some(len) => Ok(start + len),
         None => any_number(input, start),
     }
@@ -218,19 +221,21 @@ fn number(input: &[u8], start: usize) -> Scanned<usize> {
 /// The length of the valid number with no exponent that a window starts with. No branch depends on
 /// that length, which the processor could not predict.
 #[inline(always)]
-pub(super) fn plain_number(window: Window<'_>) -> Option<usize> {
-    let (text, sign) = (window.0, u32::from(window.0[0] == b'-'));
-    let stops = window.non_digits() & !sign;
+pub(super) fn plain_number(window: Window<'_, impl Simd>) -> Option<usize> {
+    let (text, mut stops, mut first) = (window.text, window.non_digits(), 0);
+    if text[0] == b'-' {
+        (stops, first) = (stops & !1, 1);
+    }
     let whole = stops.trailing_zeros() as usize;
-    let first = sign as usize;
-    if whole == first || (text[first] == b'0') & (whole > first + 1) {
+    if whole == first || text[first] == b'0' && whole > first + 1 {
         return None;
     }
     let mut len = whole;
     if *text.get(whole)? == b'.' {
-        len = (stops & (stops - 1)).trailing_zeros() as usize;
+        len =
+            Some((stops & (stops - 1)).trailing_zeros() as usize).filter(|len| *len > whole + 1)?;
     }
-    (len < WIDTH && len != whole + 1 && text[len] | 0x20 != b'e').then_some(len)
+    (text.get(len)? | 0x20 != b'e').then_some(len)
 }
 
 #[inline]

@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::thread::available_parallelism;
 
 use clap::{Arg, ArgAction, Command, ValueHint, value_parser};
 
@@ -29,6 +30,9 @@ pub fn run_args() -> Vec<Arg> {
         format("output-format", "The format of every output, whatever its extension"),
         path("rejects", "Write each rejected event, with its reason, to this file")
             .value_name("PATH"),
+        flag("threads", "Read large files with this many threads [default: one for each core]")
+            .value_name("N")
+            .value_parser(value_parser!(u16).range(1..=1024)),
         path(
             "state",
             "Keep state in this folder [default with a connector: systemd's, or RULES.state]",
@@ -85,6 +89,7 @@ pub(super) struct Args {
     pub input_format: Option<FileFormat>,
     pub output_format: Option<FileFormat>,
     pub rejects: Option<PathBuf>,
+    pub threads: usize,
     pub state: Option<PathBuf>,
     pub serve: Option<String>,
     pub check_state: bool,
@@ -109,6 +114,10 @@ impl Args {
             input_format: format("input-format"),
             output_format: format("output-format"),
             rejects: matches.get_one::<OsString>("rejects").map(PathBuf::from),
+            threads: matches.get_one::<u16>("threads").map_or_else(
+                || available_parallelism().map_or(1, usize::from),
+                |count| usize::from(*count),
+            ),
             state: matches.get_one::<OsString>("state").map(PathBuf::from),
             serve: matches.get_one::<String>("serve").cloned(),
             check_state: matches.get_flag("check-state"),

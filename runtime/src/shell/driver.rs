@@ -35,6 +35,8 @@ pub(super) struct Driver<'a> {
     pub stopwatch: Stopwatch,
     pub stdin: Option<Reader>,
     pub is_terminal: bool,
+    /// How many threads may work on a file.
+    pub threads: usize,
     /// There is one if the run keeps state.
     pub service: Option<Service>,
     /// Whether a table is half read, so that the state must not be saved.

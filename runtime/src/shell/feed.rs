@@ -1,8 +1,11 @@
 //! One input: its sources in turn, decoded a batch at a time.
 
+mod ahead;
 mod messages;
 
 use std::io::{self, Read};
+
+use ahead::{Block, Splitter};
 
 use super::Stop;
 use super::args::FileFormat;
@@ -12,7 +15,7 @@ use crate::decode::{
     Batch, CsvFormat, Format, JsonFormat, MAX_EVENT_BYTES, More, PADDING, Sightings,
 };
 use crate::pipeline::Input;
-use crate::{Problem, Reason, nearest_name};
+use crate::{Context, Problem, Reason, nearest_name};
 
 /// How much is read at once. It stays in the processor's cache.
 pub(super) const BLOCK_BYTES: usize = 128 << 10;
@@ -43,6 +46,10 @@ pub(super) struct Feed {
     ended: usize,
     /// The current source, if this thread reads it.
     reader: Option<Reader>,
+    /// There is one if other threads can help with it.
+    splitter: Option<Splitter>,
+    /// How many of its bytes come before the batch.
+    position: u64,
     format: Option<Decoder>,
     pub batch: Batch,
     /// The name of the source that the batch is from.
@@ -71,6 +78,8 @@ impl Feed {
             sources,
             ended: 0,
             reader: None,
+            splitter: None,
+            position: 0,
             format: None,
             batch: Batch::default(),
             label: String::new(),
@@ -94,9 +103,20 @@ impl Feed {
         self.ended == self.sources.len()
     }
 
-    /// Reads and decodes the next block of a file.
-    pub fn read(&mut self, stdin: &mut Option<Reader>) -> Result<(), Stop> {
+    /// Reads and decodes the next block of a file, with the help of other `threads` if it is large.
+    pub fn read(
+        &mut self,
+        stdin: &mut Option<Reader>,
+        threads: usize,
+        cx: &Context,
+    ) -> Result<(), Stop> {
         self.advance();
+        if self.reader.is_none() {
+            let file = (threads > 1).then(|| self.sources[self.ended].plain_file()).flatten();
+            self.splitter = file.and_then(|(file, start)| Splitter::new(file, start, threads));
+        } else if self.take_block(cx).map_err(|error| self.failure(&error))? {
+            return Ok(());
+        }
         let reader = self.reader.take().map_or_else(|| self.sources[self.ended].open(stdin), Ok);
         let mut reader = reader.map_err(|error| self.failure(&error))?;
         loop {
@@ -111,6 +131,28 @@ impl Feed {
                 return self.decode(More::Soon);
             }
         }
+    }
+
+    /// Takes the next block from those that are decoded ahead, and says whether there was one.
+    fn take_block(&mut self, cx: &Context) -> io::Result<bool> {
+        let (Some(splitter), Some(format)) = (&mut self.splitter, &mut self.format) else {
+            return Ok(false);
+        };
+        if !splitter.split(self.position, format.format(), self.input, cx) {
+            return Ok(false);
+        }
+        // An unfinished event is read again.
+        self.bytes -= std::mem::take(&mut self.carried) as u64;
+        let Some(Block { batch, sightings }) = splitter.next(std::mem::take(&mut self.batch))
+        else {
+            self.reader = Some(splitter.rest(self.position)?);
+            return Ok(false);
+        };
+        sightings.inspect(|sightings| self.sightings.add(sightings));
+        self.bytes += batch.filled as u64;
+        self.events += batch.records.len() as u64;
+        (self.consumed, self.batch) = (batch.filled, batch);
+        Ok(true)
     }
 
     /// Takes bytes that another thread has read, and decodes them unless more are about to come.
@@ -129,11 +171,12 @@ impl Feed {
     /// Drops the batch, and keeps the unfinished event at its end.
     fn advance(&mut self) {
         self.line += u64::from(self.batch.lines);
+        self.position += self.consumed as u64;
         if std::mem::take(&mut self.is_last) {
             self.gather_sightings();
             (self.format, self.line, self.label) = (None, 1, self.sources[self.ended].label());
             self.consumed = self.batch.filled;
-            self.carried = 0;
+            (self.carried, self.position) = (0, 0);
         }
         if self.consumed > 0 {
             self.batch.bytes.copy_within(self.consumed..self.batch.filled, 0);
@@ -235,9 +278,7 @@ impl Feed {
 
     fn gather_sightings(&mut self) {
         if let Some(format) = self.format.as_mut().map(Decoder::format) {
-            let Sightings { seen, others } = format.sightings();
-            self.sightings.seen.iter_mut().zip(seen).for_each(|(ever, here)| *ever |= here);
-            self.sightings.others.extend(others.iter().cloned());
+            self.sightings.add(format.sightings());
         }
     }
 

@@ -73,8 +73,8 @@ impl Driver<'_> {
         }
         while paused.is_none() && !feed.has_ended() {
             let bytes_before = feed.bytes;
-            feed.read(&mut self.stdin)?;
-            progress.bytes += feed.bytes - bytes_before;
+            feed.read(&mut self.stdin, self.threads, &self.cx)?;
+            progress.bytes = progress.bytes + feed.bytes - bytes_before;
             progress.events += feed.batch.records.len() as u64;
             self.begin();
             *paused = self.process(feed, 0, until)?;

@@ -76,6 +76,7 @@ pub(super) fn drive(
         stopwatch: Stopwatch::new(host.clock),
         stdin: Some(host.stdin),
         is_terminal: host.is_terminal,
+        threads: args.threads,
         service,
         is_loading: false,
         server,

@@ -1,9 +1,11 @@
 //! Decides which files each input reads, and opens them.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use same_file::Handle;
@@ -24,13 +26,17 @@ pub(super) struct Source {
     pub format: Option<FileFormat>,
     /// A regular file has one. Anything else is live.
     pub size: Option<u64>,
+    /// The regular file behind standard input.
+    pub redirected: Option<Arc<File>>,
 }
 
 impl Source {
     fn at(path: &Path, args: &Args, stdin_file: Option<&Handle>) -> Result<Self, String> {
         if path == STANDARD_STREAM {
             let size = stdin_file.and_then(|file| Some(file.as_file().metadata().ok()?.len()));
-            return Ok(Self { path: None, format: args.input_format, size });
+            let redirected =
+                stdin_file.and_then(|file| file.as_file().try_clone().ok()).map(Arc::new);
+            return Ok(Self { path: None, format: args.input_format, size, redirected });
         }
         let unreadable = |error| format!("cannot read {}: {error}", path.display());
         let about = fs::metadata(path).map_err(unreadable)?;
@@ -46,6 +52,7 @@ impl Source {
             path: Some(path.to_owned()),
             format: args.input_format.or(FileFormat::of(&unpacked)),
             size: about.is_file().then_some(about.len()),
+            redirected: None,
         })
     }
 
@@ -56,6 +63,20 @@ impl Source {
 
     pub fn is_compressed(&self) -> bool {
         self.path.as_deref().is_some_and(is_gzip)
+    }
+
+    /// Its file and the offset of its text, if that can be read at any offset as it is. It must not have been opened.
+    pub fn plain_file(&self) -> Option<(File, u64)> {
+        let mut file = match (&self.path, &self.redirected) {
+            (Some(path), _) if self.size.is_some() && !is_gzip(path) => File::open(path).ok()?,
+            (_, redirected) => redirected.as_ref()?.try_clone().ok()?,
+        };
+        let (start, mut first) = (file.stream_position().ok()?, [0; 3]);
+        read_at(&file, &mut first, start).ok()?;
+        match Encoding::for_bom(&first) {
+            Some((encoding, len)) => (encoding == UTF_8).then_some((file, start + len as u64)),
+            None => Some((file, start)),
+        }
     }
 
     /// Its text as UTF-8. If it is standard input, it takes `stdin`.
@@ -69,6 +90,17 @@ impl Source {
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes),
         ))
     }
+}
+
+/// Fills a buffer from an offset, and leaves the file's own position alone.
+#[cfg(unix)]
+pub(super) fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset)
+}
+
+#[cfg(not(unix))]
+pub(super) fn read_at(_: &File, _: &mut [u8], _: u64) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }
 
 /// Whether an input with these sources is live.

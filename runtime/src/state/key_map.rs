@@ -143,6 +143,12 @@ impl<V: Default> KeyMap<V> {
         std::mem::take(&mut self.values[slot])
     }
 
+    /// Whether a slot is this key's.
+    #[inline(always)]
+    pub(crate) fn has_key(&self, slot: usize, key: &[u8]) -> bool {
+        same(&self.slots.keys[slot], key) && self.slots.is_taken[slot]
+    }
+
     pub(crate) fn key(&self, slot: usize) -> &[u8] {
         &self.slots.keys[slot]
     }

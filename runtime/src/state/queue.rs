@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use prefetch_index::prefetch_index;
 
-use crate::row::{LONG, Pack, Packer, Piece, take_array, take_slice};
+use crate::row::{LONG, Pack, Packer, Values, take_array, take_slice};
 use crate::saved::{Encode, encode_bytes, encoded};
 use crate::value::Micros;
 
@@ -41,7 +41,11 @@ impl Queue {
         let mut needed = 0;
         loop {
             if let Some((header, room)) = self.bytes[self.tail..].split_first_chunk_mut::<HEADER>()
-                && let Some(len) = Packer::fill(room, |packer| row.write(packer))
+                && let Some(len) = Packer::fill(
+                    room,
+                    #[inline(always)]
+                    |packer| row.write(packer),
+                )
                 && let Some(size) =
                     if len < LONG.into() { Some(len) } else { insert_length(room, len) }
             {
@@ -148,12 +152,14 @@ pub(crate) struct SortingQueue {
 
 impl SortingQueue {
     #[inline(always)]
-    pub(crate) fn push(&mut self, time: Micros, tag: u32, row: &[u8]) {
+    pub(crate) fn push(&mut self, time: Micros, tag: u32, row: impl Values) {
         if self.is_empty() || time >= self.last && !self.in_order.is_empty() {
             self.last = time;
-            self.in_order.push(time, tag, Piece::<()>::Packed(row));
+            self.in_order.push(time, tag, row);
         } else {
-            self.out_of_order.push(Reverse((time, tag, row.into())));
+            let mut bytes = Vec::new();
+            Pack::pack(&{ row }, &mut bytes);
+            self.out_of_order.push(Reverse((time, tag, bytes.into())));
         }
     }
 

@@ -184,7 +184,7 @@ impl<S: Default> Expiring<S> {
         progress: Progress,
         cx: &Context,
     ) -> &mut S {
-        if self.schedule.has_work(|| progress, cx) {
+        if self.schedule.may_have_work(progress.watermark) {
             self.schedule.sweep(&mut self.states, progress, cx);
         }
         // A slow device is not an idle one.

@@ -9,11 +9,20 @@ use crate::Context;
 use crate::row::{Bytes, Values};
 use crate::saved::encoded;
 use crate::state::Queue;
-use crate::time::{Latest, report_late};
+use crate::time::{Latest, Progress, report_late};
 use crate::value::Micros;
 
 /// How many of a key's right rows are kept, so that a late left row can still find its own.
 const RECENT_ROWS: usize = 8;
+
+/// The mark of a left row that need not wait, because the right side's watermark had passed it when it came.
+const OVERTAKEN: u8 = 2;
+
+/// The mark of a left row, given how far the right side has come.
+#[inline(always)]
+pub fn asof_mark(time: Micros, right: Progress) -> u8 {
+    if time < right.watermark { OVERTAKEN } else { Side::Left as u8 }
+}
 
 /// What an ASOF join does with equal times, and with a left row that matches nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,6 +64,12 @@ impl Recent {
         }
     }
 
+    #[inline(always)]
+    fn last_before(&self, end: Micros) -> Option<&[u8]> {
+        let newest = self.rows.back().filter(|(time, _)| *time < end);
+        newest.or_else(|| self.rows.iter().rfind(|(time, _)| *time < end)).map(|(_, row)| &**row)
+    }
+
     /// Whether a row that would match at `time` may have been dropped.
     #[inline]
     fn has_forgotten(&self, time: Micros) -> bool {
@@ -86,7 +101,7 @@ impl Sequence for AsofBackward {
         rule: &AsofRule,
         row: Arrival<'_, impl Values, impl Values>,
         cx: &Context,
-        _: &mut EmitPair<'_>,
+        emit: &mut EmitPair<'_>,
     ) {
         if row.mark == Side::Right as u8 {
             if row.time <= self.answered.0 {
@@ -98,6 +113,14 @@ impl Sequence for AsofBackward {
             self.right.insert(row.time, row.label.bytes(cx));
         } else if self.right.has_forgotten(row.time - Micros::from(!rule.inclusive)) {
             report_late(cx);
+        } else if row.mark == OVERTAKEN && self.unanswered.is_empty() {
+            let due = row.time + Micros::from(rule.inclusive);
+            row.label.with_bytes(
+                cx,
+                #[inline(always)]
+                |left| rule.emit(left, self.right.last_before(due), emit),
+            );
+            self.answered.raise(due - 1);
         } else {
             self.unanswered.push(row.time, 0, row.label);
         }
@@ -111,8 +134,7 @@ impl Sequence for AsofBackward {
     #[inline]
     fn fire(&mut self, rule: &AsofRule, due: Micros, emit: &mut EmitPair<'_>) {
         if let Some(left) = self.unanswered.front() {
-            let right = self.right.rows.iter().rfind(|(time, _)| *time < due);
-            rule.emit(left.row, right.map(|(_, row)| &**row), emit);
+            rule.emit(left.row, self.right.last_before(due), emit);
             self.answered.raise(due - 1);
             self.unanswered.drop_before(left.next);
         }

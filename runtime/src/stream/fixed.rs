@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use smallvec::SmallVec;
+
 use super::{EmitWindow, Window, lane_state};
 use crate::Context;
 use crate::fold::Fold;
 use crate::row::{Bytes, Pack, Values};
-use crate::saved::{encoded, saved};
+use crate::saved::{encoded, encoded_as, saved};
 use crate::time::{Progress, Schedule, report_late};
 use crate::value::Micros;
 
@@ -41,12 +43,24 @@ impl Iterator for Hops {
     }
 }
 
+/// The ends and folds of the last window that a row had to look for, and of those that overlap it, in order.
+#[derive(Default)]
+struct Recent(SmallVec<[(Micros, u32); 1]>);
+
+impl Recent {
+    fn add(&mut self, (start, end): (Micros, Micros), fold: u32) {
+        self.0.retain(|(other, _)| other.abs_diff(end) < end.abs_diff(start));
+        if let Err(index) = self.0.binary_search(&(end, fold)) {
+            self.0.insert(index, (end, fold));
+        }
+    }
+}
+
 /// The open windows of one group.
 #[derive(Default)]
 struct Group {
     label: Bytes,
-    /// The window that the last row went to, as an entry of `open`.
-    recent: Option<(Micros, u32)>,
+    recent: Recent,
     /// Each window's end, and its start and the number of its fold.
     open: BTreeMap<Micros, (Micros, u32)>,
     /// By key, the spans of time whose windows have been emitted.
@@ -76,6 +90,8 @@ struct OpenWindows {
     fold_count: u32,
     /// The group being closed, and through when.
     closing: Option<(usize, Micros)>,
+    /// After a hopping window, the group and the place in its `recent` of the row's next one.
+    next_hop: Option<(usize, usize)>,
 }
 
 impl OpenWindows {
@@ -91,14 +107,26 @@ impl OpenWindows {
     ) -> Option<u32> {
         // Under a watermark, a row for an open window changes nothing in the schedule.
         if !progress().by_key
-            && let Some(slot) = self.schedule.find(key)
-            && let Some((end, fold)) = self.groups[slot].recent
-            && end == window.1
-            && end + self.closes_after > progress().watermark
+            && window.1 + self.closes_after > progress().watermark
+            && let Some(fold) = self.find_recent(key, window.1)
         {
             return Some(fold);
         }
         self.find_or_open(key, time, window, &{ label }, progress(), cx)
+    }
+
+    #[inline(always)]
+    fn find_recent(&mut self, key: &[u8], end: Micros) -> Option<u32> {
+        let (slot, mut index) = match self.next_hop {
+            Some((slot, index)) if self.schedule.has_key(slot, key) => (slot, index),
+            _ => (self.schedule.find(key)?, 0),
+        };
+        let recent = self.groups[slot].recent.0.as_slice();
+        if recent.get(index).is_none_or(|(own, _)| *own != end) {
+            index = recent.binary_search_by_key(&end, |(own, _)| *own).ok()?;
+        }
+        self.next_hop = (index + 1 < recent.len()).then_some((slot, index + 1));
+        Some(recent[index].1)
     }
 
     fn find_or_open(
@@ -127,7 +155,7 @@ impl OpenWindows {
             self.fold_count += u32::from(self.vacant_folds.is_empty());
             (start, self.vacant_folds.pop().unwrap_or(self.fold_count - 1))
         });
-        group.recent = Some((end, fold));
+        group.recent.add((start, end), fold);
         self.reschedule(slot);
         Some(fold)
     }
@@ -161,7 +189,8 @@ impl OpenWindows {
                 if progress.by_key {
                     group.note_emitted(start, end);
                 }
-                (group.recent, self.closing) = (None, Some((slot, through)));
+                group.recent.0.retain(|(other, _)| *other != end);
+                self.closing = Some((slot, through));
                 self.vacant_folds.push(fold);
                 return Some((start, end, &self.groups[slot].label, fold));
             }
@@ -190,6 +219,7 @@ impl<F: Fold> FixedWindows<F> {
                 vacant_folds,
                 fold_count: 0,
                 closing: None,
+                next_hop: None,
             },
             folds: Vec::new(),
         }
@@ -224,7 +254,7 @@ impl<F: Fold> FixedWindows<F> {
         cx: &Context,
         emit: &mut EmitWindow<'_, F>,
     ) {
-        if self.windows.schedule.has_work(&progress, cx) {
+        if self.windows.schedule.may_have_work(progress().watermark) {
             self.catch_up(progress(), cx, emit);
         }
     }
@@ -242,6 +272,10 @@ impl<F: Fold> FixedWindows<F> {
     }
 }
 
+// It is only a short cut, so one window will do.
+encoded_as! {
+    (Recent): |recent| recent.0.last().copied(), |last: Option<(Micros, u32)>| Self(last.into_iter().collect());
+}
 encoded!(Group { label, recent, open, emitted });
-saved!(OpenWindows { schedule, groups, vacant_folds, fold_count } but { closes_after, closing });
+saved!(OpenWindows { schedule, groups, vacant_folds, fold_count } but { closes_after, closing, next_hop });
 saved!([F: Fold] FixedWindows<F> { windows, folds } but {});

@@ -150,7 +150,7 @@ impl<F: Fold> Sequence for Frames<F> {
         {
             self.slide(frame, current);
             if is_trigger {
-                self.emit(frame, current.0, row.label.bytes(cx), emit);
+                row.label.with_bytes(cx, |label| self.emit(frame, current.0, label, emit));
             }
         } else {
             // Its own frame has just been found to be incomplete.

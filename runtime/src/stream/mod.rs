@@ -15,7 +15,7 @@ mod sliding;
 mod unnest;
 
 pub use alert::{Alert, AlertRule, Transition};
-pub use asof::{AsofBackward, AsofForward, AsofRule};
+pub use asof::{AsofBackward, AsofForward, AsofRule, asof_mark};
 pub use fixed::{FixedWindows, Hops};
 pub use frames::{Bound, Frame, Frames};
 pub use interval::{IntervalJoin, IntervalRule};
@@ -60,6 +60,7 @@ pub enum Side {
 
 impl Side {
     /// A key that only this side's rows with a null key have. No real key starts with its first byte.
+    #[inline]
     pub fn unmatched(self) -> &'static [u8] {
         if self == Self::Left { b"\xFC<" } else { b"\xFC>" }
     }

@@ -4,7 +4,7 @@
 //! for stragglers, firing timers and freeing idle keys are written here, once.
 
 use super::lane_state;
-use crate::row::{Piece, Unpack, Values, pack, take_array};
+use crate::row::{Piece, Unpack, Values, take_array};
 use crate::saved::{Encode, encoded, encoded_as, saved};
 use crate::state::SortingQueue;
 use crate::time::{Due, GRACE, Latest, Progress, Schedule, is_ahead_of_host, report_late};
@@ -29,11 +29,6 @@ impl<'a, I: Values, L: Values> Arrival<'a, I, L> {
     #[inline(always)]
     pub fn new(time: Micros, mark: u8, input: I, label: L) -> Self {
         Self { time, mark, input: Piece::Values(input), label: Piece::Values(label) }
-    }
-
-    #[inline(always)]
-    fn bytes(self, cx: &'a Context) -> &'a [u8] {
-        pack(&(Piece::<()>::Packed(&[self.mark]), self.input.bytes(cx), self.label), cx)
     }
 }
 
@@ -160,7 +155,7 @@ impl<S: Sequence> Ordered<S> {
         }
         // By key, an overdue timer waits for `advance`: this row may be a window's result that was
         // due before it.
-        if self.schedule.has_work(&progress, cx) && (!by_key || row.time <= watermark) {
+        if self.schedule.may_have_work(watermark) && (!by_key || row.time <= watermark) {
             self.catch_up(progress(), cx, emit);
         }
         self.arrivals = self.arrivals.wrapping_add(1);
@@ -179,7 +174,11 @@ impl<S: Sequence> Ordered<S> {
             lane.tag = self.arrivals;
             lane.state.take(&self.rule, row, cx, emit);
         } else {
-            lane.waiting.push(row.time, self.arrivals, row.bytes(cx));
+            row.input.with_bytes(cx, |input| {
+                let packed =
+                    (Piece::<()>::Packed(std::slice::from_ref(&row.mark)), input, row.label);
+                lane.waiting.push(row.time, self.arrivals, packed);
+            });
         }
         self.schedule.set_due(slot, lane.next(&self.rule).0);
     }
@@ -192,7 +191,7 @@ impl<S: Sequence> Ordered<S> {
         cx: &Context,
         emit: &mut S::Emit<'_>,
     ) {
-        if self.schedule.has_work(&progress, cx) {
+        if self.schedule.may_have_work(progress().watermark) {
             self.catch_up(progress(), cx, emit);
         }
     }

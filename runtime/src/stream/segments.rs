@@ -33,7 +33,7 @@ impl<F: Fold> Open<F> {
             fold: F::default(),
         };
         let open = open.get_or_insert_with(new);
-        open.fold.add(unpack(row.input.bytes(cx)));
+        row.input.with_bytes(cx, |input| open.fold.add(unpack(input)));
         (open.last, open.rows) = (row.time, open.rows + 1);
         open
     }

@@ -37,7 +37,7 @@ impl<F: Fold> Sequence for EnterAndLeave<F> {
         if self.inputs.is_empty() {
             self.label = Bytes::from_slice(row.label.bytes(cx));
         }
-        self.fold.add(unpack(row.input.bytes(cx)));
+        row.input.with_bytes(cx, |input| self.fold.add(unpack(input)));
         self.inputs.push(row.time, 0, row.input);
         self.entered = Some(row.time);
     }

@@ -127,6 +127,12 @@ impl Schedule {
         self.lanes.find(key)
     }
 
+    /// Whether a lane is this key's.
+    #[inline(always)]
+    pub(crate) fn has_key(&self, slot: usize, key: &[u8]) -> bool {
+        self.lanes.has_key(slot, key)
+    }
+
     /// The lane of exactly this key, with its clock moved on to `time`.
     #[inline(always)]
     pub(crate) fn touch(&mut self, key: &[u8], time: Micros, cx: &Context) -> usize {
@@ -181,13 +187,8 @@ impl Schedule {
 
     /// Whether [`Schedule::next_due`] or [`Schedule::sweep`] may have anything to do.
     #[inline(always)]
-    pub(crate) fn has_work(&self, progress: impl Fn() -> Progress, cx: &Context) -> bool {
-        if progress().watermark < self.idle_until {
-            return false;
-        }
-        let progress = progress();
-        self.next_timer().is_some_and(|timer| timer <= self.now(progress, cx))
-            || self.sweep_clock(progress, cx) >= self.next_sweep
+    pub(crate) fn may_have_work(&self, watermark: Micros) -> bool {
+        watermark >= self.idle_until
     }
 
     #[inline(always)]
@@ -220,7 +221,14 @@ impl Schedule {
                     Some(later) if later > (timer, tag) && !self.by_key => {
                         self.set_due(slot as usize, due)
                     }
-                    Some((time, _)) => return Some((slot as usize, passed.unwrap_or(time))),
+                    Some((time, _)) if self.by_key => {
+                        return Some((slot as usize, passed.unwrap_or(time)));
+                    }
+                    Some((time, _)) => {
+                        let before_others =
+                            self.next_timer().map_or(now, |next| now.min(next.saturating_sub(1)));
+                        return Some((slot as usize, time.max(before_others)));
+                    }
                     None => {}
                 }
             }

@@ -47,7 +47,12 @@ macro_rules! float {
 
             #[inline]
             fn compare(self, other: Self) -> Ordering {
-                self.partial_cmp(&other).unwrap_or_else(|| self.is_nan().cmp(&other.is_nan()))
+                // Unlike `partial_cmp`, this leaves one branch where one order is asked for.
+                match (self < other, self > other) {
+                    (true, _) => Ordering::Less,
+                    (_, true) => Ordering::Greater,
+                    _ => self.is_nan().cmp(&other.is_nan()),
+                }
             }
 
             #[inline]

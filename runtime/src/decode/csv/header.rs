@@ -19,6 +19,7 @@ const MAX_UNIT_ROWS: usize = 2;
 pub(super) const MAX_COLUMNS: usize = 16_384;
 
 /// A file's header, and how its rows are laid out.
+#[derive(Clone)]
 pub(super) struct Header {
     pub separator: u8,
     /// The name above each cell of a row, which may be empty.

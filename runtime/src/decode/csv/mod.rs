@@ -75,6 +75,19 @@ impl Format for CsvFormat {
     fn sightings(&self) -> &Sightings {
         &self.sightings
     }
+
+    fn is_between_events(&self) -> bool {
+        let is_clear = |rows: &Rows| {
+            !rows.after_return && !rows.in_long_line && rows.remarks.pending.is_empty()
+        };
+        self.rows.as_ref().is_some_and(is_clear)
+    }
+
+    fn fork(&self) -> Option<Box<dyn Format + Send>> {
+        let Rows { table, remarks, .. } = self.rows.as_ref()?;
+        let rows = Some(Rows::new(table.clone(), remarks.clone()));
+        Some(Box::new(Self { rows, ..Self::new(&self.fields) }))
+    }
 }
 
 /// Reads the rows under a header.

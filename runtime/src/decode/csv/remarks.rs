@@ -15,7 +15,7 @@ pub struct Remark {
 }
 
 /// Gathers a file's remarks, each once.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Remarks {
     pub pending: Vec<Remark>,
     is_legacy_text: bool,

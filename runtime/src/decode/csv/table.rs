@@ -8,6 +8,7 @@ use crate::decode::{Field, Kind, Sightings, Slot};
 use crate::value::{Text, write_json_string};
 
 /// A header, and where it puts each field.
+#[derive(Clone)]
 pub(super) struct Table {
     pub header: Header,
     /// The number of cells up to the last that has a name.

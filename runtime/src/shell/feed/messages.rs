@@ -11,7 +11,8 @@ use crate::value::{Datum, Text};
 impl Feed {
     /// A feed that never ends.
     pub fn of_messages(index: usize, input: &'static Input) -> Self {
-        let source = Source { path: Some(input.name.into()), format: None, size: None };
+        let source =
+            Source { path: Some(input.name.into()), format: None, size: None, redirected: None };
         let format =
             Some(Decoder::Messages(MessageFormat::new(input.fields, input.included).into()));
         Self {
