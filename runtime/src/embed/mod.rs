@@ -9,13 +9,10 @@ use std::time::{SystemTime, UNIX_EPOCH};
 pub use save::RestoreError;
 pub use to_sql::{Fields, ToSql, as_str, result};
 
-use crate::decode::{Batch, Format, JsonFormat, More};
+use crate::decode::{Batch, Format, JsonFormat, More, PADDING};
 use crate::pipeline::{InputKind, Manifest, Now, Pipeline};
 use crate::value::Micros;
 use crate::{Context, Problem, Reason};
-
-/// Room after a message, so that the decoder can load whole vectors.
-const PADDING: usize = 64;
 
 /// What was wrong with the events of one call. The rest of them were processed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -187,6 +184,7 @@ impl<P> Host<P> {
             Ok(_) => format.decode(&mut batch, More::Never).err(),
             Err(_) => Some("one call can take at most 4 GiB".to_owned()),
         };
+        batch.convert(self.manifest.inputs[input].converted_fields, &self.cx);
         let result = self.run(out, |pipeline, cx, out| {
             let messages =
                 batch.malformed.iter().map(|malformed| &malformed.message).chain(&failure);

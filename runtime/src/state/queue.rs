@@ -213,3 +213,29 @@ impl Encode for Queue {
 }
 
 encoded!(SortingQueue { in_order, last, out_of_order });
+
+#[cfg(test)]
+mod tests {
+    use std::collections::VecDeque;
+
+    use super::*;
+    use crate::row::Piece;
+
+    #[test]
+    fn rows_of_any_length_come_out_as_they_went_in() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let (mut queue, mut model) = (Queue::default(), VecDeque::new());
+        for time in 0..5000 {
+            if rng.usize(..100) < if time % 1000 < 500 { 70 } else { 30 } {
+                let len = [rng.usize(..20), rng.usize(250..260), rng.usize(..3000)][rng.usize(..3)];
+                let (tag, row) = (rng.u32(..), (0..len).map(|_| rng.u8(..)).collect::<Vec<_>>());
+                queue.push(time, tag, Piece::<()>::Packed(&row));
+                model.push_back((time, tag, row));
+            } else if let Some(front) = queue.front() {
+                assert_eq!(Some((front.time, front.tag, front.row.to_vec())), model.pop_front());
+                queue.drop_before(front.next);
+            }
+            assert_eq!(queue.first(), model.front().map(|(time, tag, _)| (*time, *tag)));
+        }
+    }
+}

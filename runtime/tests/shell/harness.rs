@@ -166,7 +166,7 @@ impl Folder {
         folder
     }
 
-    fn prefix(&self) -> String {
+    pub fn prefix(&self) -> String {
         self.0.path().join("").display().to_string()
     }
 

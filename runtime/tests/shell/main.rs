@@ -2,6 +2,7 @@
 #![cfg(feature = "shell")]
 
 mod harness;
+mod threads;
 
 use std::io::{self, Write};
 use std::sync::mpsc;

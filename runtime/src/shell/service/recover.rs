@@ -258,6 +258,7 @@ impl Driver<'_> {
                         return Ok(());
                     };
                     feeds[index].receive_messages(lines);
+                    feeds[index].batch.convert(manifest.inputs[index].converted_fields, &self.cx);
                     self.pipeline.read(
                         index,
                         &feeds[index].batch,
