@@ -57,8 +57,9 @@ fn a_long_chain_of_views_compiles() {
 #[test]
 fn a_very_wide_stream_is_checked_to_its_last_column() {
     let columns: String = (0..10_000).map(|n| format!("c{n} INT, ")).collect();
+    let items: String = (0..10_000).map(|n| format!("C{n} AS d{n}, ")).collect();
     let check = |last| {
-        let sql = format!("CREATE SOURCE s ({columns} {last} INT); SELECT * FROM s WHERE c0 > 1");
+        let sql = format!("CREATE SOURCE s ({columns} {last} INT); SELECT {items} {last} FROM s");
         compile("rules.sql", &sql, &Options::default()).err().map(|errors| errors[0].to_string())
     };
     assert_eq!(check("c10000"), None);

@@ -1,5 +1,7 @@
 //! The state of one `SELECT` while its expressions are bound.
 
+use std::collections::HashMap;
+
 use super::hits::Hits;
 use super::over::PendingOver;
 use super::pending::PendingCall;
@@ -38,6 +40,8 @@ pub struct Block<'a> {
     pub relation: Relation,
     pub clause: Clause,
     pub aliases: Vec<Alias<'a>>,
+    /// Their places, by their names in lower case.
+    alias_places: HashMap<String, Vec<usize>>,
     /// The `GROUP BY` expressions other than a window.
     pub keys: Vec<Expr>,
     /// If this is one of several grouping sets, the keys that only the others have.
@@ -71,6 +75,7 @@ impl<'a> Block<'a> {
             relation,
             clause,
             aliases,
+            alias_places: HashMap::new(),
             keys,
             absent_keys,
             window_id,
@@ -85,6 +90,16 @@ impl<'a> Block<'a> {
             required,
             outer_reads: 0,
         }
+    }
+
+    pub fn add_alias(&mut self, name: &'a Name, written: &'a ast::Expr) {
+        self.alias_places.entry(name.text.to_lowercase()).or_default().push(self.aliases.len());
+        self.aliases.push(Alias { name, written, value: None, is_being_bound: false });
+    }
+
+    /// The places of the aliases with this name in any letter case.
+    pub fn aliases_like(&self, name: &Name) -> impl Iterator<Item = usize> {
+        self.alias_places.get(&name.text.to_lowercase()).into_iter().flatten().copied()
     }
 
     pub fn is_grouped(&self) -> bool {

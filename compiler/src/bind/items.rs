@@ -51,7 +51,8 @@ impl<'a> Binder<'a> {
             let row = self.function("json_as_row", vec![object, Expr::text(&name)], expr.span)?;
             return Ok(vec![Item::new(name, row, ColumnStyle::Spread)]);
         }
-        let value = match block.aliases.iter().position(|alias| std::ptr::eq(alias.written, expr)) {
+        let is_own = |index: &usize| std::ptr::eq(block.aliases[*index].written, expr);
+        let value = match alias.and_then(|alias| block.aliases_like(alias).find(is_own)) {
             Some(index) => self.alias(block, index),
             None => self.expr(block, expr),
         };

@@ -10,6 +10,7 @@ mod block;
 mod call;
 mod changes;
 mod collect;
+mod columns;
 mod convert;
 mod correlate;
 mod declare;
@@ -249,15 +250,8 @@ impl Binder<'_> {
 
     /// Whether `name` as written refers to something declared as `declared`.
     fn refers_to(&self, name: &Name, declared: &str) -> bool {
-        let text = name.text.as_str();
-        if self.is_exact(name) {
-            text == declared
-        } else if text.is_ascii() && declared.is_ascii() {
-            // Each name is tried against every column, so the usual ones are not copied.
-            text.eq_ignore_ascii_case(declared)
-        } else {
-            text.to_lowercase() == declared.to_lowercase()
-        }
+        name.text == declared
+            || !self.is_exact(name) && name.text.to_lowercase() == declared.to_lowercase()
     }
 
     fn is_exact(&self, name: &Name) -> bool {

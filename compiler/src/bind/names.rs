@@ -85,8 +85,9 @@ impl<'a> Binder<'a> {
         name: &Name,
         column: Option<&Expr>,
     ) -> Result<Option<usize>> {
+        let mut alike = block.aliases_like(name);
         let Some(index) =
-            block.aliases.iter().position(|alias| self.refers_to(name, &alias.name.text))
+            alike.find(|&index| self.refers_to(name, &block.aliases[index].name.text))
         else {
             return Ok(None);
         };
@@ -186,7 +187,7 @@ impl<'a> Binder<'a> {
         let visible: Vec<_> = block
             .relation
             .columns
-            .iter()
+            .candidates(&name.text)
             .filter(|named| self.is_within(named, qualifier))
             .collect();
         let mut declared: Vec<_> = visible

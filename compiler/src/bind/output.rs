@@ -67,7 +67,7 @@ impl Binder<'_> {
             }
             columns.push(named);
         }
-        relation.columns = columns;
+        relation.columns = columns.into();
         Ok(())
     }
 

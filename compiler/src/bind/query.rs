@@ -129,7 +129,7 @@ impl<'a> Binder<'a> {
             shape,
             ..Named::new(format!("column{number}"), column)
         });
-        Ok(Relation::new(node, columns.collect()))
+        Ok(Relation::new(node, columns.collect::<Vec<_>>()))
     }
 
     /// A relation of one row with no columns.

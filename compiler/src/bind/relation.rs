@@ -6,6 +6,7 @@ use rulec_runtime::pipeline::ColumnStyle;
 use rulec_runtime::value::Micros;
 
 use super::Binder;
+use super::columns::Columns;
 use super::correlate::Domain;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::parse::ast::Name;
@@ -16,7 +17,7 @@ use crate::types::{Shape, Type};
 pub struct Relation {
     pub node: NodeId,
     /// The columns that have names, in order.
-    pub columns: Vec<Named>,
+    pub columns: Columns,
     /// The times that have clocks. The first is the event time.
     pub times: Vec<TimeColumn>,
     /// The event time of each relation in `FROM`, by its name there.
@@ -123,11 +124,11 @@ impl Named {
 }
 
 impl Relation {
-    pub fn new(node: NodeId, columns: Vec<Named>) -> Self {
+    pub fn new(node: NodeId, columns: impl Into<Columns>) -> Self {
         let (times, source_times, windows, firing, key, age, input, domain) = Default::default();
         Self {
             node,
-            columns,
+            columns: columns.into(),
             times,
             source_times,
             windows,
@@ -142,7 +143,7 @@ impl Relation {
     }
 
     /// A relation with new rows that derive from this one's.
-    pub fn derived(&self, node: NodeId, columns: Vec<Named>) -> Self {
+    pub fn derived(&self, node: NodeId, columns: impl Into<Columns>) -> Self {
         Self {
             reads_stream: self.reads_stream,
             age: self.age.clone(),

@@ -3,7 +3,7 @@
 use rulec_runtime::pipeline::ColumnStyle;
 
 use super::Binder;
-use super::block::{Alias, Block, Clause};
+use super::block::{Block, Clause};
 use super::group::Grouping;
 use super::group_by::Variant;
 use super::pending::Stage;
@@ -139,12 +139,7 @@ impl<'a> Binder<'a> {
         }
         for item in &select.items {
             if let SelectItem::Expr { expr, alias: Some(name), .. } = item {
-                block.aliases.push(Alias {
-                    name,
-                    written: expr,
-                    value: None,
-                    is_being_bound: false,
-                });
+                block.add_alias(name, expr);
             }
         }
         Ok(block)
@@ -205,6 +200,6 @@ impl<'a> Binder<'a> {
                 ..Named::new(&name, self.compute(relation, &name, value))
             });
         }
-        relation.columns = columns;
+        relation.columns = columns.into();
     }
 }

@@ -201,7 +201,7 @@ impl<'a> Binder<'a> {
     /// Turns the declared arrays, structs and `jsonb` of a query's result into text.
     pub(super) fn print_shapes(&mut self, relation: &mut Relation) -> Result<()> {
         let mut columns = std::mem::take(&mut relation.columns);
-        for named in &mut columns {
+        for named in columns.iter_mut() {
             let value = self.read(named).at(named.span);
             if value.shape.is_some() && !named.is_open() {
                 named.column = self.compute(relation, &named.name, self.shape_as_text(value)?);
