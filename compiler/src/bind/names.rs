@@ -11,6 +11,9 @@ use crate::parse::ast::{self, ExprKind as Ast, Name, Quote};
 use crate::plan::{Expr, ExprKind};
 use crate::types::{Shape, Type};
 
+/// How many diagnostics get advice on a name. Finding it tries every column, and few are shown.
+const MOST_ADVISED: usize = 25;
+
 impl<'a> Binder<'a> {
     pub(super) fn name(&mut self, block: &mut Block<'a>, name: &Name) -> Result<Expr> {
         let column = self.column(block, None, name);
@@ -295,25 +298,25 @@ impl<'a> Binder<'a> {
         qualifier: Option<&Name>,
         name: &Name,
     ) -> Diagnostic {
-        let names: Vec<_> = block
-            .relation
-            .columns
-            .iter()
-            .filter(|named| self.is_within(named, qualifier))
-            .map(|named| named.name.as_str())
-            .collect();
+        let visible =
+            block.relation.columns.iter().filter(|named| self.is_within(named, qualifier));
+        let mut names = visible.map(|named| named.name.as_str()).peekable();
         let error = match qualifier {
             Some(qualifier) => Diagnostic::error(
                 name.span,
                 format!("`{}` has no column `{}`", qualifier.text, name.text),
             ),
-            None if matches!(block.clause, Clause::Scalar(_)) && names.is_empty() => {
+            None if matches!(block.clause, Clause::Scalar(_)) && names.peek().is_none() => {
                 let place = block.clause.describe();
                 Diagnostic::error(name.span, format!("`{}` cannot be read in {place}", name.text))
                     .label("no column is available here")
             }
             None => Diagnostic::error(name.span, format!("there is no column `{}`", name.text)),
         };
+        if self.diagnostics.len() >= MOST_ADVISED {
+            return error;
+        }
+        let names: Vec<_> = names.collect();
         let error = match names.len() {
             _ if name.quote == Quote::Double => {
                 error.help(format!("text goes in single quotes: '{}'", name.text))
