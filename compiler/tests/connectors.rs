@@ -137,7 +137,7 @@ fn explain_names_connectors_and_no_option() {
     let sql = "CREATE SOURCE s (a INT) WITH ($MQTT, password = 'hunter2'); CREATE SINK o FROM s WITH ($HTTP)";
     assert_eq!(
         compile("rules.sql", &expand(sql), &Options::default()).unwrap().explain(),
-        "http sink o: append-only\n  columns: a integer\n  read s from mqtt: a\n"
+        "http sink o: append-only\n  columns: a integer\n  read s from mqtt: a\n\npartitions: any way\n"
     );
 }
 

@@ -99,6 +99,8 @@ pub struct Manifest {
     pub tables: &'static [Table],
     /// Those of the outputs that are materialized views.
     pub views: &'static [View],
+    /// Why the rules cannot run once for each partition of their streams, if they cannot, and the fix.
+    pub obstacle: Option<&'static str>,
     /// The lines that `rulec explain` prints.
     pub plan: &'static [&'static str],
 }
@@ -149,6 +151,8 @@ pub struct Input {
     pub text_fields: &'static [usize],
     /// Those that are converted as soon as they are decoded.
     pub converted_fields: &'static [(usize, Conversion)],
+    /// Events that agree in the fields with these indexes must be in one partition. With none, any will do.
+    pub key_fields: &'static [usize],
     /// Whether a rule measures durations on it by arrival time, which a file does not have.
     pub needs_arrival_time: bool,
     /// Where its events come from, unless `--input` says otherwise.

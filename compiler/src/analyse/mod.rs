@@ -1,12 +1,14 @@
 //! What the generator and `explain` need to know of an optimised plan.
 
 pub mod meaning;
+mod partition;
 mod resume;
 mod state;
 mod thresholds;
 
 use std::collections::BTreeSet;
 
+pub use partition::{Keys, Obstacle, ObstacleKind};
 pub use resume::{Resume, has_state, stands_alone};
 use rulec_runtime::pipeline::{InputKind, OutputKind};
 pub use state::StateBound;

@@ -97,6 +97,7 @@ const KAFKA_SOURCE: &[OptionSpec] = &[
     optional("scan.startup.mode", OneOf(&["earliest", "latest"])),
     optional("scan.startup.timestamp.millis", AMOUNT),
     optional("group.id.prefix", Text),
+    optional("properties.session.timeout.ms", COUNT),
     optional("properties.enable.auto.commit", BOOLEAN),
     optional("properties.fetch.wait.max.ms", AMOUNT),
     optional("properties.fetch.min.bytes", COUNT),

@@ -2,6 +2,7 @@
 
 mod expr;
 mod operator;
+pub mod partition;
 
 use std::collections::HashSet;
 use std::fmt::Write;
@@ -45,6 +46,16 @@ pub fn explain(analysed: &Analysed) -> String {
             list(columns)
         );
         tree(analysed, node.inputs[0], 1, &mut shown, &mut text);
+    }
+    if !analysed.stream_groups().is_empty() {
+        let _ = match analysed.partition_keys() {
+            Ok(keys) => writeln!(text, "\npartitions: {}", partition::keys(analysed, &keys)),
+            Err(obstacle) => writeln!(
+                text,
+                "\npartitions: none, as {}",
+                partition::obstacle(analysed, obstacle)[0]
+            ),
+        };
     }
     text
 }

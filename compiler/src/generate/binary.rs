@@ -19,7 +19,7 @@ pub fn binary(analysed: &Analysed, name: &str, version: &str) -> String {
         use rulec_runtime::shell;
 
         fn main() -> std::process::ExitCode {
-            shell::main(&MANIFEST, &mut Rules::new())
+            shell::main(&MANIFEST, || Box::new(Rules::new()))
         }
 
         #manifest

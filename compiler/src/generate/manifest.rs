@@ -7,14 +7,21 @@ use rulec_runtime::pipeline::{ColumnStyle, InputKind, OutputKind};
 use super::Generator;
 use super::value::{index, option, variant};
 use crate::connectors::{Connector, Item};
-use crate::explain::explain;
+use crate::explain::{explain, partition};
 use crate::plan::{ColumnId, NodeId, Op, SourceField, Table};
 use crate::types::Type;
 
 impl Generator<'_> {
     pub(super) fn manifest(&self, name: &str, version: &str) -> TokenStream {
         let by_arrival = self.analysed.inputs_needing_arrival_time();
+        let keys = self.analysed.partition_keys();
+        let obstacle = option(
+            keys.as_ref()
+                .err()
+                .map(|obstacle| partition::obstacle(self.analysed, *obstacle).join("; ")),
+        );
         let inputs = self.plan.inputs.iter().enumerate().map(|(number, input)| {
+            let key = keys.iter().filter_map(|keys| keys.get(&number)).flatten().copied().map(index);
             let fields = if let Op::Source(source) = &self.plan[input.source].op { &source.fields[..] } else { &[] };
             let optional = (0..fields.len()).filter(|&field| !fields[field].expected).map(index);
             let texts = (0..fields.len()).filter(|&field| self.plan[fields[field].column].ty == Type::Text).map(index);
@@ -37,6 +44,7 @@ impl Generator<'_> {
                     optional_fields: &[#(#optional),*],
                     text_fields: &[#(#texts),*],
 converted_fields: &[#(#converted),*],
+key_fields: &[#(#key),*],
                     needs_arrival_time: #needs_arrival_time,
                     connector: #connector,
                     included: &[#(#included),*],
@@ -58,7 +66,7 @@ converted_fields: &[#(#converted),*],
         let plan = explain(self.analysed);
         let plan = plan.lines();
         quote! {
-            static MANIFEST: Manifest = Manifest { name: #name, version: #version, zone: #zone, date_order: #date_order, inputs: &[#(#inputs),*], outputs: &[#(#outputs),*], tables: &[#(#tables),*], views: &[#(#views),*], plan: &[#(#plan),*] };
+            static MANIFEST: Manifest = Manifest { name: #name, version: #version, zone: #zone, date_order: #date_order, inputs: &[#(#inputs),*], outputs: &[#(#outputs),*], tables: &[#(#tables),*], views: &[#(#views),*], obstacle: #obstacle, plan: &[#(#plan),*] };
         }
     }
 

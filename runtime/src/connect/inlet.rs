@@ -1,6 +1,7 @@
 //! A source's way into the pipeline.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::Messages;
@@ -36,8 +37,15 @@ pub struct Arrival {
 pub struct Inlet {
     empty: Messages,
     marks: Marks,
-    link: Arc<Mutex<Link>>,
+    shared: Arc<Shared>,
     take: Arc<dyn Fn(Arrival) -> bool + Send + Sync>,
+}
+
+/// What the clones of an inlet share.
+struct Shared {
+    link: Mutex<Link>,
+    lag: AtomicU64,
+    is_closed: AtomicBool,
 }
 
 impl Inlet {
@@ -47,8 +55,12 @@ impl Inlet {
         marks: Marks,
         take: impl Fn(Arrival) -> bool + Send + Sync + 'static,
     ) -> Self {
-        let link = Arc::new(Mutex::new(Link::Behind));
-        Self { empty, marks, link, take: Arc::new(take) }
+        let shared = Arc::new(Shared {
+            link: Mutex::new(Link::Behind),
+            lag: 0.into(),
+            is_closed: false.into(),
+        });
+        Self { empty, marks, shared, take: Arc::new(take) }
     }
 
     /// A buffer for this input's messages. Up to about 256 KiB at a time is quickest.
@@ -70,12 +82,32 @@ impl Inlet {
 
     /// Says how the connection is.
     pub fn set_link(&self, link: Link) {
-        *locked(&self.link) = link;
+        *locked(&self.shared.link) = link;
     }
 
     /// How the connection is. Clones of an inlet share this.
     pub fn link(&self) -> Link {
-        locked(&self.link).clone()
+        locked(&self.shared.link).clone()
+    }
+
+    /// Says how many messages wait at the other end.
+    pub fn set_lag(&self, lag: u64) {
+        self.shared.lag.store(lag, Ordering::Relaxed);
+    }
+
+    /// How many messages wait at the other end, as far as the source can tell.
+    pub fn lag(&self) -> u64 {
+        self.shared.lag.load(Ordering::Relaxed)
+    }
+
+    /// Says that the pipeline has stopped, though its process may go on.
+    pub fn close(&self) {
+        self.shared.is_closed.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether the pipeline has stopped.
+    pub fn is_closed(&self) -> bool {
+        self.shared.is_closed.load(Ordering::Relaxed)
     }
 }
 

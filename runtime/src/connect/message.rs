@@ -2,6 +2,7 @@
 
 use crate::decode::{MAX_EVENT_BYTES, is_json};
 use crate::pipeline::Metadata;
+use crate::row::Bytes;
 use crate::value::{Datum, Micros, Text, Timestamptz};
 
 /// What a source has received. A protocol leaves out what it does not have.
@@ -24,12 +25,45 @@ pub struct Message<'a> {
 pub struct Messages {
     included: &'static [(&'static str, Metadata)],
     lines: Vec<u8>,
+    /// If they are kept, each message's key and the offset of its end.
+    keys: Option<Vec<(Option<Bytes>, usize)>>,
+    /// Those that were taken out, each after its reason.
+    refused: Vec<(String, Vec<u8>)>,
 }
 
 impl Messages {
     /// None yet, for an input with these [`Input::included`](crate::pipeline::Input::included).
     pub fn new(included: &'static [(&'static str, Metadata)]) -> Self {
-        Self { included, lines: Vec::new() }
+        Self { included, ..Self::default() }
+    }
+
+    /// The same, but keeping what [`Messages::key`] and [`Messages::refuse`] need.
+    #[must_use]
+    pub fn keeping_keys(self) -> Self {
+        Self { keys: Some(Vec::new()), ..self }
+    }
+
+    /// The key of the message with an index.
+    pub fn key(&self, index: usize) -> Option<&[u8]> {
+        self.keys.as_ref()?.get(index)?.0.as_deref()
+    }
+
+    /// Takes out each message for whose index there is a reason. It forgets the keys.
+    pub fn refuse(&mut self, mut reason: impl FnMut(usize) -> Option<String>) {
+        let Some(keys) = self.keys.take() else { return };
+        let (all, mut start) = (std::mem::take(&mut self.lines), 0);
+        for (index, (_, end)) in keys.into_iter().enumerate() {
+            let lines = &all[std::mem::replace(&mut start, end)..end];
+            match reason(index) {
+                Some(reason) => self.refused.push((reason, lines.trim_ascii_end().into())),
+                None => self.lines.extend_from_slice(lines),
+            }
+        }
+    }
+
+    /// The messages that were taken out, each after its reason.
+    pub fn take_refused(&mut self) -> Vec<(String, Vec<u8>)> {
+        std::mem::take(&mut self.refused)
     }
 
     /// Whether any header is read.
@@ -54,6 +88,9 @@ impl Messages {
             self.push_line(message.payload);
         } else {
             self.push_with_metadata(message);
+        }
+        if let Some(keys) = &mut self.keys {
+            keys.push((message.key.map(Bytes::from_slice), self.lines.len()));
         }
     }
 

@@ -33,6 +33,8 @@ use std::time::Duration;
 pub use backoff::Backoff;
 pub(crate) use inlet::apply;
 pub use inlet::{Arrival, Inlet, Link, Marks};
+#[cfg(feature = "kafka")]
+pub(crate) use kafka::Membership;
 pub use message::{Message, Messages};
 pub use settings::Settings;
 

@@ -14,6 +14,8 @@ pub struct Settings {
     /// Letters and digits, at most 23, that no other source or sink has, here or on another
     /// machine. They last as long as the state folder.
     pub identity: String,
+    /// The only partition that a source is to read.
+    pub partition: Option<usize>,
     options: Vec<(&'static str, String)>,
     secrets: Vec<(&'static str, String)>,
 }
@@ -47,12 +49,27 @@ impl Settings {
         }
         secrets.retain(|(_, secret)| !secret.is_empty());
         secrets.sort_by_key(|(_, secret)| std::cmp::Reverse(secret.len()));
-        Ok(Self { kind: connector.kind, name, identity: String::new(), options, secrets })
+        Ok(Self {
+            kind: connector.kind,
+            name,
+            identity: String::new(),
+            partition: None,
+            options,
+            secrets,
+        })
     }
 
     /// The same with an identity.
     pub fn with_identity(self, identity: String) -> Self {
         Self { identity, ..self }
+    }
+
+    /// The same, if `build` accepts them.
+    pub fn checked<T>(self, build: fn(&Self) -> Result<T, String>) -> Result<Self, String> {
+        match build(&self) {
+            Ok(_) => Ok(self),
+            Err(why) => Err(format!("`{}`: {}", self.name, self.redact(&why))),
+        }
     }
 
     /// An option's value.

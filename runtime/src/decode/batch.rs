@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::token;
+use super::{PADDING, token};
 use crate::Context;
 use crate::pipeline::Paused;
 use crate::value::{Json, Micros, Text};
@@ -121,6 +121,15 @@ impl Batch {
         self.malformed.clear();
         self.converted.clear();
         (self.lines, self.stride) = (0, 0);
+    }
+
+    /// Clears it, and makes `input` its input.
+    pub fn fill_with(&mut self, input: &[u8]) {
+        self.clear();
+        self.bytes.clear();
+        self.bytes.extend_from_slice(input);
+        self.bytes.extend_from_slice(&[b'\n'; PADDING]);
+        self.filled = input.len();
     }
 
     /// The event at an index of `records`.

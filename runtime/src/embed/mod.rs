@@ -9,7 +9,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 pub use save::RestoreError;
 pub use to_sql::{Fields, ToSql, as_str, result};
 
-use crate::decode::{Batch, Format, JsonFormat, More, PADDING};
+use crate::decode::{Batch, Format, JsonFormat, More};
 use crate::pipeline::{InputKind, Manifest, Now, Pipeline};
 use crate::value::Micros;
 use crate::{Context, Problem, Reason};
@@ -173,11 +173,9 @@ impl<P> Host<P> {
         P: Pipeline<Out>,
     {
         let mut batch = std::mem::take(&mut self.batch);
-        batch.clear();
-        batch.bytes.clear();
-        batch.bytes.extend_from_slice(json);
-        batch.bytes.extend_from_slice(&[b'\n'; PADDING]);
-        batch.filled = json.len() + 1;
+        batch.fill_with(json);
+        // The padding starts with a line end.
+        batch.filled += 1;
         let format = self.formats[input]
             .get_or_insert_with(|| JsonFormat::new(self.manifest.inputs[input].fields));
         let failure = match u32::try_from(batch.bytes.len()) {

@@ -40,6 +40,12 @@ pub fn run_args() -> Vec<Arg> {
         .value_name("DIR"),
         flag("serve", "Serve a page, the views, the tables and metrics on a port or HOST:PORT")
             .value_name("ADDR"),
+        flag(
+            "group",
+            "Share the Kafka partitions with the other nodes that have this name and --state",
+        )
+        .value_name("NAME")
+        .conflicts_with_all(["check-state", "deliver"]),
         flag("check-state", "List what these rules would keep of the state, and change nothing")
             .action(ArgAction::SetTrue),
         flag("deliver", "Use the real sinks and state although --input replaces a source")
@@ -83,6 +89,7 @@ pub(super) fn is_gzip(path: &Path) -> bool {
 }
 
 /// The run flags as given.
+#[derive(Clone)]
 pub(super) struct Args {
     pub inputs: Vec<OsString>,
     pub outputs: Vec<OsString>,
@@ -92,6 +99,7 @@ pub(super) struct Args {
     pub threads: usize,
     pub state: Option<PathBuf>,
     pub serve: Option<String>,
+    pub group: Option<String>,
     pub check_state: bool,
     pub deliver: bool,
     /// In bytes.
@@ -120,6 +128,7 @@ impl Args {
             ),
             state: matches.get_one::<OsString>("state").map(PathBuf::from),
             serve: matches.get_one::<String>("serve").cloned(),
+            group: matches.get_one::<String>("group").cloned(),
             check_state: matches.get_flag("check-state"),
             deliver: matches.get_flag("deliver"),
             backlog_limit: matches

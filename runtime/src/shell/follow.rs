@@ -7,6 +7,7 @@ use super::Stop;
 use super::driver::Driver;
 use super::feed::Feed;
 use super::live::{Content, Delivery};
+use super::report::Reject;
 use crate::decode::More;
 use crate::value::Micros;
 
@@ -15,13 +16,23 @@ pub(super) const TICK: Duration = Duration::from_millis(50);
 /// How long after a live input's first event its missing fields are reported.
 const FIELD_PATIENCE: Duration = Duration::from_secs(3);
 
+/// The reason under which a message that does not belong in its partition is rejected.
+const MISPLACED: &str = "partition";
+
 /// The live inputs that are open.
 pub(super) struct Live {
-    /// Each with the time of its first event.
-    feeds: Vec<(Feed, Option<Duration>)>,
+    feeds: Vec<(Feed, MissingFields)>,
     pub sender: SyncSender<Delivery>,
     receiver: Receiver<Delivery>,
     next: Option<Delivery>,
+}
+
+/// When an input's missing fields are reported.
+#[derive(Clone, Copy)]
+enum MissingFields {
+    AfterFirstEvent,
+    At(Duration),
+    Reported,
 }
 
 impl Live {
@@ -32,7 +43,7 @@ impl Live {
     }
 
     pub fn add(&mut self, feed: Feed) {
-        self.feeds.push((feed, None));
+        self.feeds.push((feed, MissingFields::AfterFirstEvent));
     }
 
     pub fn is_open(&self, input: usize) -> bool {
@@ -82,10 +93,16 @@ impl Driver<'_> {
         self.pipeline.tick(&self.cx, &mut self.out);
         self.service.iter_mut().for_each(|service| service.log_tick());
         let now = self.stopwatch.elapsed();
-        for (feed, first_event) in &mut live.feeds {
-            if feed.events > 0 && now >= *first_event.get_or_insert(now) + FIELD_PATIENCE {
-                feed.report_unseen(self.report);
-                *first_event = Some(Duration::MAX - FIELD_PATIENCE);
+        for (feed, missing) in &mut live.feeds {
+            match *missing {
+                MissingFields::AfterFirstEvent if feed.events > 0 => {
+                    *missing = MissingFields::At(now + FIELD_PATIENCE)
+                }
+                MissingFields::At(due) if now >= due => {
+                    feed.report_unseen(self.report);
+                    *missing = MissingFields::Reported;
+                }
+                _ => {}
             }
         }
         self.collect(None)?;
@@ -96,7 +113,15 @@ impl Driver<'_> {
     fn take(&mut self, Delivery { input, content }: Delivery, live: &mut Live) -> Result<(), Stop> {
         match content {
             Content::Wake => Ok(()),
-            Content::Messages(arrival) => {
+            Content::Messages(mut arrival) => {
+                for (message, event) in arrival.messages.take_refused() {
+                    self.report.reject(&Reject {
+                        reason: MISPLACED,
+                        message: &message,
+                        origin: None,
+                        event: Some(&event),
+                    });
+                }
                 let taken = self.take_messages(input, arrival.messages.lines(), live);
                 if let Some(service) = &mut self.service {
                     service.log_arrival(input, arrival);

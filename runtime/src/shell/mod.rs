@@ -8,9 +8,12 @@ mod driver;
 mod durable;
 mod feed;
 mod follow;
+#[cfg(feature = "kafka")]
+mod group;
 mod host;
 mod links;
 mod live;
+mod member;
 mod output;
 mod replay;
 mod report;
@@ -59,16 +62,50 @@ enum Stop {
     Refused(String),
 }
 
+/// Makes a pipeline that has not started.
+pub type NewPipeline = fn() -> Box<dyn Pipeline<Outputs>>;
+
 /// Runs a pipeline with this process's arguments and streams.
-pub fn main(manifest: &Manifest, pipeline: &mut dyn Pipeline<Outputs>) -> ExitCode {
-    ExitCode::from(run(manifest, pipeline, Host::process()) as u8)
+pub fn main(manifest: &'static Manifest, new_pipeline: NewPipeline) -> ExitCode {
+    let status = with_args(manifest, Host::process(), &mut |args, host, report| {
+        #[cfg(feature = "kafka")]
+        if let Some(name) = &args.group {
+            return group::run(manifest, new_pipeline, name, args, &host, report);
+        }
+        run_alone(manifest, &mut *new_pipeline(), args, host, report)
+    });
+    ExitCode::from(status as u8)
 }
 
 /// Runs a pipeline on a host.
-pub fn run(manifest: &Manifest, pipeline: &mut dyn Pipeline<Outputs>, mut host: Host) -> Status {
+pub fn run(manifest: &Manifest, pipeline: &mut dyn Pipeline<Outputs>, host: Host) -> Status {
+    with_args(manifest, host, &mut |args, host, report| {
+        run_alone(manifest, pipeline, args, host, report)
+    })
+}
+
+fn run_alone(
+    manifest: &Manifest,
+    pipeline: &mut dyn Pipeline<Outputs>,
+    args: &Args,
+    host: Host,
+    report: &mut Report,
+) -> Result<(), Stop> {
+    if args.group.is_some() {
+        let why = "`--group`: the streams must come from Kafka; forward them there with a second pipeline";
+        return Err(Stop::Refused(why.into()));
+    }
+    setup::drive(manifest, pipeline, args, host, report, None)
+}
+
+/// What a run does with its arguments.
+type Work<'a> = dyn FnMut(&Args, Host, &mut Report) -> Result<(), Stop> + 'a;
+
+/// Reads the arguments, does the work, and reports how it ended.
+fn with_args(manifest: &Manifest, mut host: Host, work: &mut Work<'_>) -> Status {
     let mut report = Report::new(std::mem::replace(&mut host.stderr, Box::new(std::io::sink())));
     let result = match Args::parse(manifest, &host.args) {
-        Ok(args) => setup::drive(manifest, pipeline, &args, host, &mut report),
+        Ok(args) => work(&args, host, &mut report),
         Err(mistake) if mistake.use_stderr() => {
             report.write(&mistake.to_string());
             return Status::Refused;

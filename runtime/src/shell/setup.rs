@@ -1,5 +1,7 @@
 //! From arguments to a running driver. They are checked in full before any file is made or read.
 
+use std::sync::Arc;
+
 use jiff::tz::TimeZone;
 
 use super::args::Args;
@@ -7,6 +9,7 @@ use super::driver::Driver;
 use super::durable::{Folder, RotatingFile};
 use super::host::{Environment, Host};
 use super::links::{Links, is_health, state_folder};
+use super::member::Member;
 use super::output::{Mirrors, Outputs, Post};
 use super::report::Report;
 use super::serve::Server;
@@ -17,14 +20,16 @@ use super::targets::{self, Target};
 use super::{Stop, print, sources, standard_output};
 use crate::Context;
 use crate::connect::{self, Settings};
-use crate::pipeline::{Manifest, Pipeline};
+use crate::pipeline::{InputKind, Manifest, Pipeline};
 
+/// Runs a pipeline on its inputs, or as a `member` of a group on one partition of them.
 pub(super) fn drive(
     manifest: &Manifest,
     pipeline: &mut dyn Pipeline<Outputs>,
     args: &Args,
     host: Host,
     report: &mut Report,
+    member: Option<&Arc<Member>>,
 ) -> Result<(), Stop> {
     if args.check_state {
         let folder = Folder::at(state_folder(manifest, args, &host.environment));
@@ -37,15 +42,24 @@ pub(super) fn drive(
     targets::check_overlap(&targets, rejects, &files, stdin_file, host.stdout_file)
         .map_err(Stop::Refused)?;
     let is_redirected = |output| targets.iter().any(|target| target.outputs.contains(&output));
-    let links = Links::new(manifest, args, &files, is_replay, is_redirected, &host.environment);
-    let sources = source_settings(manifest, &links, &host.environment).map_err(Stop::Refused)?;
+    let mut links = Links::new(manifest, args, &files, is_replay, is_redirected, &host.environment);
+    links.state = member.map(|member| member.folder.clone()).or(links.state);
+    let sources =
+        source_settings(manifest, &links, &host.environment, member).map_err(Stop::Refused)?;
     let sinks = sink_settings(manifest, &links, &host.environment).map_err(Stop::Refused)?;
     let serve = |address| Server::start(address, manifest, &links, &host.environment, report);
-    let server = args.serve.as_deref().map(serve).transpose()?;
+    let server = args.serve.as_deref().filter(|_| member.is_none()).map(serve).transpose()?;
 
     let mut mirrors = Mirrors::new(manifest);
     let open = |path: &std::path::PathBuf| {
-        Service::open(Folder::at(path.clone()), pipeline, &mut mirrors, args.backlog_limit, report)
+        Service::open(
+            Folder::at(path.clone()),
+            pipeline,
+            &mut mirrors,
+            args.backlog_limit,
+            member,
+            report,
+        )
     };
     let (mut service, post) =
         links.state.as_ref().map(open).transpose().map_err(Stop::Failed)?.unzip();
@@ -54,6 +68,13 @@ pub(super) fn drive(
         post.add_route(index, &manifest.outputs[index], manifest.outputs[index].name, false);
     }
     let mut writers = create_files(&targets, args, &links, report).map_err(Stop::Refused)?;
+    if let Some(folder) = &links.state {
+        let by_default =
+            member.map_or_else(|| folder.join("rejects.jsonl"), |member| member.rejects.clone());
+        let path = args.rejects.clone().unwrap_or(by_default);
+        report.rejects_file =
+            Some(Sink::new(path.display().to_string(), Box::new(RotatingFile::new(path))));
+    }
     writers.insert(0, standard_output(host.stdout));
     let is_unused = |target: &Target| target.outputs.is_empty() && target.tables.is_empty();
     let is_unseen = sinks.is_empty() && server.is_none() && targets.iter().all(is_unused);
@@ -95,36 +116,24 @@ fn create_files(
     let paths: Vec<_> = paths.chain(args.rejects.as_deref()).collect();
     let mut files = targets::create(&paths, links.state.is_some())?;
     report.rejects_file = files.pop_if(|_| args.rejects.is_some());
-    if let Some(folder) = &links.state {
-        let path = args.rejects.clone().unwrap_or_else(|| folder.join("rejects.jsonl"));
-        report.rejects_file =
-            Some(Sink::new(path.display().to_string(), Box::new(RotatingFile::new(path))));
-    }
     Ok(files)
-}
-
-/// A connector's settings, if `build` accepts them.
-fn checked<T>(
-    settings: Settings,
-    build: fn(&Settings) -> Result<T, String>,
-) -> Result<Settings, String> {
-    let mistake = build(&settings).err();
-    mistake.map_or(Ok(()), |why| Err(format!("`{}`: {}", settings.name, settings.redact(&why))))?;
-    Ok(settings)
 }
 
 fn source_settings(
     manifest: &Manifest,
     links: &Links,
     environment: &Environment,
+    member: Option<&Arc<Member>>,
 ) -> Result<Vec<(usize, Settings)>, String> {
     let mut all = Vec::new();
     for (index, input) in links.sources.iter().map(|&index| (index, &manifest.inputs[index])) {
         let Some(connector) = input.connector else { continue };
-        let settings = Settings::new(input.name, connector, environment)?;
+        let mut settings = Settings::new(input.name, connector, environment)?;
+        settings.partition =
+            member.filter(|_| input.kind == InputKind::Stream).map(|member| member.partition);
         all.push((
             index,
-            if is_health(input) { settings } else { checked(settings, connect::source)? },
+            if is_health(input) { settings } else { settings.checked(connect::source)? },
         ));
     }
     Ok(all)
@@ -140,7 +149,7 @@ fn sink_settings(
         if let Some(connector) =
             output.sink.filter(|_| all.iter().all(|known| known.name != output.name))
         {
-            all.push(checked(Settings::new(output.name, connector, environment)?, connect::sink)?);
+            all.push(Settings::new(output.name, connector, environment)?.checked(connect::sink)?);
         }
     }
     Ok(all)

@@ -29,6 +29,7 @@ pub const fn input(name: &'static str, kind: InputKind) -> Input {
         optional_fields: &[],
         text_fields: &[],
         converted_fields: &[],
+        key_fields: &[],
         needs_arrival_time: false,
         connector: None,
         included: &[],
@@ -53,6 +54,7 @@ pub const fn manifest(inputs: &'static [Input], outputs: &'static [Output]) -> M
         outputs,
         tables: &[],
         views: &[],
+        obstacle: None,
         plan: &[],
     }
 }

@@ -1,7 +1,7 @@
 //! What the source and the sink share: librdkafka's settings, and its reasons for failing.
 
+use std::sync::Mutex;
 use std::sync::mpsc::Sender;
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use jiff::SignedDuration;
@@ -11,6 +11,7 @@ use rdkafka::producer::{DeliveryResult, ProducerContext};
 use rdkafka::{ClientConfig, ClientContext};
 
 use crate::connect::Settings;
+use crate::lock::locked;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -88,7 +89,7 @@ impl Listener {
 
     pub fn explain(&self, error: &KafkaError) -> String {
         let what = error.rdkafka_error_code().map_or(error.to_string(), |code| code.to_string());
-        match self.reason.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        match locked(&self.reason).take() {
             Some(reason) => format!("{what}: {reason}"),
             None => what,
         }
@@ -101,7 +102,7 @@ impl ClientContext for Listener {
         if !matches!(error.rdkafka_error_code(), Some(AllBrokersDown | PartitionEOF)) {
             // The timing that follows would make each attempt look like a new fault.
             let reason = reason.split_once(" (after ").map_or(reason, |(reason, _)| reason);
-            *self.reason.lock().unwrap_or_else(PoisonError::into_inner) = Some(reason.into());
+            *locked(&self.reason) = Some(reason.into());
         }
     }
 }

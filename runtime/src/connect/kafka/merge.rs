@@ -18,11 +18,12 @@ pub type Fault = (usize, KafkaError);
 
 pub struct Merge<'a> {
     lanes: Vec<Lane<'a>>,
-    /// The timestamp and partition of each lane's head, earliest first.
+    /// The timestamp and index of each lane's head, earliest first.
     heads: BinaryHeap<Reverse<(i64, usize)>>,
 }
 
 struct Lane<'a> {
+    partition: usize,
     queue: &'a PartitionQueue<Listener>,
     head: Option<BorrowedMessage<'a>>,
     /// The offset after the last message taken.
@@ -44,25 +45,33 @@ impl Lane<'_> {
 }
 
 impl<'a> Merge<'a> {
-    pub fn new(queues: &'a [PartitionQueue<Listener>], starts: &Offsets) -> Self {
-        let lane = |(partition, queue)| {
-            let next = starts.get(&partition).copied().unwrap_or(0);
-            Lane { queue, head: None, next, end: 0, is_exhausted: false }
+    pub fn new(queues: &'a [(usize, PartitionQueue<Listener>)], starts: &Offsets) -> Self {
+        let lane = |(partition, queue): &'a (usize, _)| {
+            let next = starts.get(partition).copied().unwrap_or(0);
+            Lane { partition: *partition, queue, head: None, next, end: 0, is_exhausted: false }
         };
-        Self { lanes: queues.iter().enumerate().map(lane).collect(), heads: BinaryHeap::new() }
+        Self { lanes: queues.iter().map(lane).collect(), heads: BinaryHeap::new() }
+    }
+
+    /// How many messages have yet to be taken, as of the last ends.
+    pub fn lag(&self) -> u64 {
+        let behind = self.lanes.iter().filter(|lane| !lane.has_reached(lane.end));
+        behind.map(|lane| lane.end.abs_diff(lane.next)).sum()
     }
 
     /// Notes how far the partitions go. After a gap, what the broker said before it is out of date.
     pub fn set_ends(&mut self, ends: &Offsets, is_after_gap: bool) {
-        for (partition, lane) in self.lanes.iter_mut().enumerate() {
-            let end = ends.get(&partition).copied().unwrap_or(0);
+        for lane in &mut self.lanes {
+            let end = ends.get(&lane.partition).copied().unwrap_or(0);
             lane.is_exhausted &= !(is_after_gap && end > lane.end);
             lane.end = end;
         }
     }
 
     pub fn has_reached(&self, offsets: &Offsets) -> bool {
-        offsets.iter().all(|(partition, offset)| self.lanes[*partition].has_reached(*offset))
+        self.lanes
+            .iter()
+            .all(|lane| offsets.get(&lane.partition).is_none_or(|offset| lane.has_reached(*offset)))
     }
 
     /// Whether messages are on their way that may be earlier than those at hand.
@@ -72,7 +81,7 @@ impl<'a> Merge<'a> {
 
     /// Looks for messages in the partitions that had none.
     pub fn refill(&mut self) -> Result<(), Fault> {
-        (0..self.lanes.len()).try_for_each(|partition| self.fill(partition))
+        (0..self.lanes.len()).try_for_each(|index| self.fill(index))
     }
 
     /// Gives messages to `take`, earliest first, until it says that it is full or a partition has to
@@ -82,33 +91,33 @@ impl<'a> Merge<'a> {
         mut take: impl FnMut(&BorrowedMessage<'a>) -> bool,
     ) -> Result<Vec<(usize, i64)>, Fault> {
         let before: Vec<_> = self.lanes.iter().map(|lane| lane.next).collect();
-        while let Some(Reverse((_, partition))) = self.heads.pop() {
-            let lane = &mut self.lanes[partition];
+        while let Some(Reverse((_, index))) = self.heads.pop() {
+            let lane = &mut self.lanes[index];
             let Some(message) = lane.head.take() else { continue };
             lane.next = message.offset() + 1;
             let has_room = take(&message);
             drop(message);
-            self.fill(partition)?;
-            if !has_room || self.lanes[partition].is_awaited() {
+            self.fill(index)?;
+            if !has_room || self.lanes[index].is_awaited() {
                 break;
             }
         }
-        let after = self.lanes.iter().map(|lane| lane.next).enumerate();
-        Ok(after.filter(|(partition, next)| *next != before[*partition]).collect())
+        let moved = self.lanes.iter().zip(before).filter(|(lane, before)| lane.next != *before);
+        Ok(moved.map(|(lane, _)| (lane.partition, lane.next)).collect())
     }
 
-    fn fill(&mut self, partition: usize) -> Result<(), Fault> {
-        let lane = &mut self.lanes[partition];
+    fn fill(&mut self, index: usize) -> Result<(), Fault> {
+        let lane = &mut self.lanes[index];
         while lane.head.is_none() {
             match lane.queue.poll(Duration::ZERO) {
                 None => break,
                 Some(Ok(message)) => {
                     let time = message.timestamp().to_millis().unwrap_or(0);
-                    self.heads.push(Reverse((time, partition)));
+                    self.heads.push(Reverse((time, index)));
                     (lane.head, lane.is_exhausted) = (Some(message), false);
                 }
                 Some(Err(KafkaError::PartitionEOF(_))) => lane.is_exhausted = true,
-                Some(Err(error)) => return Err((partition, error)),
+                Some(Err(error)) => return Err((lane.partition, error)),
             }
         }
         Ok(())

@@ -1,5 +1,6 @@
-//! Reading every partition of a topic. The offsets are kept in the marks, and not by the cluster.
+//! Reading every partition of a topic, or one. The offsets are kept in the marks, and not by the cluster.
 
+use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::sync::{Arc, mpsc};
 use std::thread;
@@ -45,6 +46,7 @@ pub struct KafkaSource {
     cluster: Cluster,
     /// Where to begin when there are no marks. `Offset::Offset` holds a time.
     start: Offset,
+    only: Option<usize>,
 }
 
 /// Why reading has stopped.
@@ -78,7 +80,7 @@ impl KafkaSource {
                 ));
             }
         };
-        Ok(Self { cluster, start })
+        Ok(Self { cluster, start, only: settings.partition })
     }
 }
 
@@ -90,8 +92,12 @@ impl Source for KafkaSource {
                 .create_with_context(Listener::default())
                 .map_err(|error| error.to_string())?;
             consumer.set_nonempty_callback(waker());
-            let topic =
-                Topic { consumer: Arc::new(consumer), name: topic.clone(), timeout: *timeout };
+            let topic = Topic {
+                consumer: Arc::new(consumer),
+                name: topic.clone(),
+                timeout: *timeout,
+                only: self.only,
+            };
             let Err(stop) = Reader { topic: &topic, inlet }.read(self.start);
             // Closing the consumer can take seconds, which are not silence.
             if inlet.link() == Link::Up {
@@ -100,10 +106,7 @@ impl Source for KafkaSource {
             match stop {
                 Stop::Closed => return Ok(()),
                 Stop::Repartitioned => {}
-                Stop::Failed(error) => {
-                    let reason = topic.consumer.context().explain(&error);
-                    return Err(format!("cannot read the topic `{}`: {reason}", topic.name));
-                }
+                Stop::Failed(error) => return Err(topic.explain(&error)),
                 Stop::Other(reason) => return Err(reason),
             }
         }
@@ -132,7 +135,7 @@ impl Reader<'_> {
             self.pin(start, &survey)?;
         }
         let starts = self.positions();
-        let queues = self.assign(survey.partitions, &starts)?;
+        let queues = self.assign(&survey.partitions, &starts)?;
         let mut merge = Merge::new(&queues, &starts);
         merge.set_ends(&survey.ends, false);
         let mut pulse = Pulse::new(Instant::now(), is_first);
@@ -144,7 +147,7 @@ impl Reader<'_> {
             let now = Instant::now();
             if let Ok(answer) = answers.try_recv() {
                 survey = answer?;
-                if survey.partitions != queues.len() {
+                if survey.partitions.len() != queues.len() {
                     return Err(Stop::Repartitioned);
                 }
                 let was_slow = pulse.is_slow(now);
@@ -156,7 +159,8 @@ impl Reader<'_> {
             }
             merge.refill().map_err(|fault| self.recover(fault))?;
             let is_caught_up = chase.is_close(&merge, &survey.ends, now);
-            self.inlet.set_link(match survey.partitions - survey.ends.len() {
+            self.inlet.set_lag(merge.lag());
+            self.inlet.set_link(match survey.partitions.len() - survey.ends.len() {
                 0 => pulse.link(now, is_caught_up),
                 count => Link::Down(format!("{count} of the topic's partitions have no leader")),
             });
@@ -172,6 +176,9 @@ impl Reader<'_> {
 
     /// librdkafka mends most faults itself. A survey finds those that last.
     fn check_client(&self) -> Result<(), Stop> {
+        if self.inlet.is_closed() {
+            return Err(Stop::Closed);
+        }
         while let Some(event) = self.topic.consumer.poll(Duration::ZERO) {
             match event {
                 Err(
@@ -199,7 +206,7 @@ impl Reader<'_> {
         let mut starts = Offsets::new();
         if start != Offset::Beginning {
             starts.clone_from(&survey.ends);
-            starts.extend(self.topic.offsets(0..survey.partitions, start)?);
+            starts.extend(self.topic.offsets(survey.partitions.iter().copied(), start)?);
         }
         let old = self.inlet.marks().keys().map(|key| (*key, None));
         let marks = old.chain(as_marks(starts)).chain([(TOPIC, Some(self.topic_hash()))]).collect();
@@ -209,21 +216,22 @@ impl Reader<'_> {
     /// A partition with no mark is new, or has had no message, and is read from its beginning.
     fn assign(
         &self,
-        count: usize,
+        partitions: &BTreeSet<usize>,
         starts: &Offsets,
-    ) -> Result<Vec<PartitionQueue<Listener>>, Stop> {
+    ) -> Result<Vec<(usize, PartitionQueue<Listener>)>, Stop> {
         let Topic { consumer, name, .. } = self.topic;
-        let queue = |partition| {
+        let queue = |&partition| {
             let mut queue = consumer.split_partition_queue(name, partition as i32)?;
             queue.set_nonempty_callback(waker());
-            Some(queue)
+            Some((partition, queue))
         };
-        let queues = (0..count).map(queue).collect::<Option<_>>();
+        let queues = partitions.iter().map(queue).collect::<Option<_>>();
         let start = |partition| {
             starts.get(&partition).map_or(Offset::Beginning, |next| Offset::Offset(*next))
         };
-        consumer
-            .assign(&self.topic.list((0..count).map(|partition| (partition, start(partition))))?)?;
+        consumer.assign(
+            &self.topic.list(partitions.iter().map(|&partition| (partition, start(partition))))?,
+        )?;
         queues.ok_or_else(|| Stop::Other(format!("cannot open the partitions of `{name}`")))
     }
 

@@ -1,6 +1,6 @@
 //! Asking the cluster about a topic's partitions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
@@ -16,7 +16,8 @@ use super::client::Listener;
 pub type Offsets = BTreeMap<usize, i64>;
 
 pub struct Survey {
-    pub partitions: usize,
+    /// Those that are read.
+    pub partitions: BTreeSet<usize>,
     /// The offset after the last committed message, of each partition that has a leader.
     pub ends: Offsets,
 }
@@ -26,6 +27,8 @@ pub struct Topic {
     pub consumer: Arc<BaseConsumer<Listener>>,
     pub name: String,
     pub timeout: Duration,
+    /// The only partition that is read, unless all are.
+    pub only: Option<usize>,
 }
 
 impl Topic {
@@ -36,9 +39,17 @@ impl Topic {
             return Err(KafkaError::MetadataFetch(error.into()));
         }
         let partitions = topic.map(|topic| topic.partitions()).unwrap_or_default();
-        let led = partitions.iter().filter(|partition| partition.leader() >= 0);
+        let read =
+            partitions.iter().filter(|own| self.only.is_none_or(|only| only == own.id() as usize));
+        let led = read.clone().filter(|partition| partition.leader() >= 0);
         let ends = self.offsets(led.map(|partition| partition.id() as usize), Offset::End)?;
-        Ok(Survey { partitions: partitions.len(), ends })
+        let partitions: BTreeSet<_> = read.map(|partition| partition.id() as usize).collect();
+        Ok(Survey { partitions, ends })
+    }
+
+    /// An error as a message.
+    pub fn explain(&self, error: &KafkaError) -> String {
+        format!("cannot read the topic `{}`: {}", self.name, self.consumer.context().explain(error))
     }
 
     /// Where these partitions begin, end or reach a time. One that has not reached it is left out.

@@ -38,13 +38,18 @@ impl Folder {
         Ok(numbers)
     }
 
-    /// Makes the folder if it must, and holds it against other processes while the result is open.
-    pub fn lock(&self) -> Result<File, String> {
-        let failure = |error| format!("cannot use the state folder {}: {error}", self.0.display());
+    /// Makes the folder if it must, for this user alone.
+    pub fn create(&self) -> io::Result<()> {
         let mut builder = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&self.0).map_err(failure)?;
+        builder.recursive(true).create(&self.0)
+    }
+
+    /// Makes the folder if it must, and holds it against other processes while the result is open.
+    pub fn lock(&self) -> Result<File, String> {
+        let failure = |error| format!("cannot use the state folder {}: {error}", self.0.display());
+        self.create().map_err(failure)?;
         let lock = File::options().append(true).create(true).open(self.0.join("lock"));
         let lock = lock.map_err(failure)?;
         match lock.try_lock() {
@@ -79,9 +84,7 @@ impl Folder {
         let draft =
             self.0.join(format!("{}.{UNFINISHED}", kind.split('-').next().unwrap_or_default()));
         let write = || {
-            let mut file = File::create(&draft)?;
-            file.write_all(bytes)?;
-            file.sync_all()?;
+            write_synced(&draft, bytes)?;
             fs::rename(&draft, path)?;
             self.sync()
         };
@@ -93,6 +96,67 @@ impl Folder {
     pub fn sync(&self) -> io::Result<()> {
         if cfg!(unix) { File::open(&self.0)?.sync_all() } else { Ok(()) }
     }
+}
+
+/// What the nodes of a group do in the storage that they share.
+#[cfg(feature = "kafka")]
+impl Folder {
+    /// Writes a file whole, unless there is one. Of several nodes that try at once, one succeeds.
+    pub fn write_once(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        self.create()?;
+        let draft = self.0.join(format!("{:016x}.{UNFINISHED}", fastrand::u64(..)));
+        let linked = write_synced(&draft, bytes).and_then(|()| fs::hard_link(&draft, path));
+        fs::remove_file(&draft).ok();
+        match linked {
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
+            _ => self.sync(),
+        }
+    }
+
+    /// Copies the state to an empty folder, and says whether there was any. Its owner may still be writing.
+    pub fn copy_to(&self, other: &Self) -> io::Result<bool> {
+        let read = || unless_gone(fs::read(self.0.join(CHECKPOINT)));
+        let Some(checkpoint) = read()? else { return Ok(false) };
+        let names = fs::read_dir(&self.0)?.map(|entry| Ok(entry?.file_name()));
+        // Only the files of which there are many hold state. A log is complete once there is a later one.
+        for name in names
+            .collect::<io::Result<Vec<_>>>()?
+            .iter()
+            .filter(|name| name.as_encoded_bytes().contains(&b'-'))
+        {
+            if unless_gone(fs::copy(self.0.join(name), other.0.join(name)))?.is_some() {
+                File::open(other.0.join(name))?.sync_all()?;
+            }
+        }
+        // A newer checkpoint takes away the logs that this one needs.
+        if read()?.as_ref() != Some(&checkpoint) {
+            return Err(io::Error::other("its last owner is still writing a checkpoint"));
+        }
+        other.sync()?;
+        other.write_checkpoint(&checkpoint).map(|()| true)
+    }
+
+    /// Removes the folder as far as it can. Without its checkpoint, what is left is not taken for state.
+    pub fn remove(&self) {
+        if unless_gone(fs::remove_file(self.0.join(CHECKPOINT))).is_ok() {
+            fs::remove_dir_all(&self.0).ok();
+        }
+    }
+}
+
+/// `None` in place of the error that a file is not there.
+#[cfg(feature = "kafka")]
+pub fn unless_gone<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+fn write_synced(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = File::create(path)?;
+    file.write_all(bytes)?;
+    file.sync_all()
 }
 
 /// The message for a file that cannot be trusted.

@@ -11,6 +11,8 @@ mod rejects;
 
 pub use checkpoint::Checkpointer;
 pub use folder::Folder;
+#[cfg(feature = "kafka")]
+pub use folder::{read_snapshot, unless_gone};
 pub use log::Log;
 pub use outbox::{Numbered, Outbox};
 pub use record::Record;

@@ -45,6 +45,7 @@ struct Queue {
     done: u64,
     refused: Vec<(Numbered, String)>,
     failure: Option<String>,
+    is_closed: bool,
 }
 
 /// What an outbox holds, and what its sink has done since the last look.
@@ -120,7 +121,9 @@ impl Outbox {
         let spilled = |queue: &Queue| {
             queue.spills.iter().map(|spill| spill.last).find(|last| *last > queue.done)
         };
-        let is_empty = |queue: &mut Queue| queue.memory.is_empty() && spilled(queue).is_none();
+        let is_empty = |queue: &mut Queue| {
+            queue.memory.is_empty() && spilled(queue).is_none() && !queue.is_closed
+        };
         let waited = self.has_mail.wait_timeout_while(locked(&self.queue), patience, is_empty);
         let (queue, _) = waited.unwrap_or_else(PoisonError::into_inner);
         let (Some(last), done) = (spilled(&queue), queue.done) else {
@@ -138,6 +141,16 @@ impl Outbox {
         queue.done = queue.done.max(number);
         queue.refused.extend(refused);
         queue.forget_through(number);
+    }
+
+    /// Says that the run has stopped, though its process may go on.
+    pub fn close(&self) {
+        locked(&self.queue).is_closed = true;
+        self.has_mail.notify_one();
+    }
+
+    pub fn is_closed(&self) -> bool {
+        locked(&self.queue).is_closed
     }
 
     pub fn set_failure(&self, failure: Option<String>) {

@@ -94,7 +94,7 @@ impl Desk {
             // If the channel is full, the pipeline is awake.
             self.bell
                 .get()
-                .map(|bell| bell.try_send(Delivery { input: 0, content: Content::Wake }));
+                .map(|bell| bell.try_send(Delivery { input: 0, content: Content::Wake }).is_ok());
             let is_empty = |answer: &mut Option<Answer>| answer.is_none();
             let waited =
                 ticket.filled.wait_timeout_while(locked(&ticket.answer), patience, is_empty);

@@ -3,10 +3,12 @@
 use std::io;
 use std::time::Duration;
 
-use super::{BOOKS, Outlet, Service};
+use super::{BOOKS, Intake, Outlet, Service};
+use crate::lock::locked;
 use crate::pipeline::Pipeline;
 use crate::saved::{Encode, Snapshot};
 use crate::shell::durable::Record;
+use crate::shell::member::Standing;
 use crate::shell::output::Outputs;
 use crate::shell::report::Report;
 
@@ -18,6 +20,9 @@ impl Service {
     /// Logs the results so far, and then acknowledges the events and releases the results.
     pub fn commit(&mut self, out: &mut Outputs, report: &mut Report) {
         report.flush();
+        if self.is_fenced {
+            return;
+        }
         let is_awaited = self.log_results(out) || !self.acknowledgements.is_empty();
         let is_due = report.now >= self.wrote_at + IDLE_WRITE;
         if self.disk_failure.is_some() {
@@ -28,6 +33,9 @@ impl Service {
             self.store(report, Self::sync);
         } else if is_due {
             self.store(report, |service| service.log.write());
+        }
+        if self.is_fenced {
+            return self.outlets.clear();
         }
         // Even with a full disk: an alert sent twice is better than one not sent.
         for (name, letters) in &mut out.post.pending {
@@ -44,6 +52,20 @@ impl Service {
             self.store(report, |service| service.log.write());
         }
         self.intakes.iter_mut().for_each(|intake| intake.observe(report));
+        self.tell_node();
+    }
+
+    /// Under `--group`, says how far the partition has come.
+    fn tell_node(&self) {
+        let Some(member) = &self.member else { return };
+        let streams = self.intakes.iter().filter(|intake| intake.settings.partition.is_some());
+        let marks = streams
+            .clone()
+            .next()
+            .and_then(|first| self.books.marks.get(&self.input_ids[first.input]));
+        let offset =
+            marks.and_then(|marks| marks.get(&(member.partition as u32))).copied().unwrap_or(0);
+        *locked(&member.standing) = Standing { offset, lag: streams.map(Intake::lag).sum() };
     }
 
     pub(super) fn outlet(&self, name: &str) -> Option<&Outlet> {
@@ -76,7 +98,9 @@ impl Service {
         let failure = write(self)
             .err()
             .map(|error| format!("cannot write to {}: {error}", self.folder.path().display()));
+        self.is_fenced |= self.member.as_ref().is_some_and(|member| member.is_fenced());
         match (&self.disk_failure, &failure) {
+            _ if self.is_fenced => {}
             (None, Some(why)) => {
                 report.warn(&format!("{why}; input is stalled and unacknowledged until it can"))
             }
@@ -126,6 +150,10 @@ impl Service {
         out: &Outputs,
         report: &mut Report,
     ) {
+        // Its log may have results that no outbox has, and its successor may be copying that.
+        if self.is_fenced {
+            return;
+        }
         self.store(report, |service| {
             service.sync()?;
             service.books.next_log = service.log.turn()?;

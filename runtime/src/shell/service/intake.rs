@@ -1,5 +1,6 @@
 //! Keeps a source connected, on a thread of its own.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::SyncSender;
 use std::thread;
@@ -32,6 +33,11 @@ impl Intake {
         Self { input, settings, link: Link::Behind, holds_streams: false, inlet: None }
     }
 
+    /// How many messages wait at the other end.
+    pub fn lag(&self) -> u64 {
+        self.inlet.as_ref().map_or(0, Inlet::lag)
+    }
+
     /// Looks at the link, and reports if it has been lost or regained.
     pub(super) fn observe(&mut self, report: &mut Report) {
         let link = match self.inlet.as_ref().map_or(Link::Behind, Inlet::link) {
@@ -54,9 +60,15 @@ impl Intake {
     }
 }
 
+impl Drop for Intake {
+    fn drop(&mut self) {
+        self.inlet.iter().for_each(Inlet::close);
+    }
+}
+
 fn keep_receiving(mut source: Box<dyn Source>, mut inlet: Inlet) {
     let mut backoff = Backoff::default();
-    loop {
+    while !inlet.is_closed() {
         let started = Instant::now();
         let Err(why) = source.receive(&mut inlet) else { return };
         inlet.set_link(Link::Down(why));
@@ -83,15 +95,23 @@ impl Service {
             let (input, id) = (intake.input, self.input_ids[intake.input]);
             let is_stream = manifest.inputs[input].kind == InputKind::Stream;
             intake.holds_streams = !is_stream && !self.books.marks.contains_key(&id);
-            let (sender, tables_loaded) = (sender.clone(), self.tables_loaded.clone());
-            let take = move |arrival| {
-                while is_stream && !tables_loaded.load(Ordering::Relaxed) {
+            let (sender, tables_loaded) = (sender.clone(), Arc::downgrade(&self.tables_loaded));
+            let member = self.member.clone();
+            let take = move |mut arrival| {
+                while is_stream
+                    && tables_loaded.upgrade().is_some_and(|loaded| !loaded.load(Ordering::Relaxed))
+                {
                     thread::sleep(Duration::from_millis(20));
                 }
-                sender.send(Delivery { input, content: Content::Messages(arrival) }).is_ok()
+                member.as_ref().is_none_or(|member| (member.screen)(input, &mut arrival))
+                    && sender.send(Delivery { input, content: Content::Messages(arrival) }).is_ok()
             };
             let marks = self.books.marks.entry(id).or_default().clone();
-            let inlet = Inlet::new(Messages::new(manifest.inputs[input].included), marks, take);
+            let mut messages = Messages::new(manifest.inputs[input].included);
+            if self.member.is_some() && !manifest.inputs[input].key_fields.is_empty() {
+                messages = messages.keeping_keys();
+            }
+            let inlet = Inlet::new(messages, marks, take);
             intake.inlet = Some(inlet.clone());
             let thread = thread::Builder::new().name(intake.settings.kind.into());
             thread

@@ -20,6 +20,7 @@ pub(super) use intake::Intake;
 pub(super) use outlet::Outlet;
 
 use super::durable::{Checkpointer, Folder, Log, Record};
+use super::member::Member;
 use crate::Context;
 use crate::connect::{Arrival, Link, Marks};
 use crate::pipeline::Now;
@@ -70,12 +71,16 @@ pub(super) struct Service {
     /// Set once the tables have loaded, and streams may flow.
     tables_loaded: Arc<AtomicBool>,
     must_stop: Arc<AtomicBool>,
+    /// There is one under `--group`.
+    member: Option<Arc<Member>>,
+    /// Whether its partition has a later owner, so that it must release nothing more.
+    is_fenced: bool,
 }
 
 impl Service {
-    /// Whether a signal has asked the run to end.
+    /// Whether a signal or its group has asked the run to end.
     pub fn must_stop(&self) -> bool {
-        self.must_stop.load(Ordering::Relaxed)
+        self.must_stop.load(Ordering::Relaxed) || self.is_fenced
     }
 
     /// How many rows the sinks have yet to take.

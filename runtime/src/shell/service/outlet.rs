@@ -103,16 +103,22 @@ impl Outlet {
     }
 }
 
+impl Drop for Outlet {
+    fn drop(&mut self) {
+        self.outbox.close();
+    }
+}
+
 fn keep_delivering(mut sink: Box<dyn Sink>, outbox: &Outbox) {
     let (mut backoff, mut patience) = (Backoff::default(), Duration::ZERO);
-    loop {
+    while !outbox.is_closed() {
         let attempt = outbox.peek(patience).map_err(|why| (why, None)).and_then(|numbered| {
-            if numbered.is_empty() {
+            if numbered.is_empty() && !outbox.is_closed() {
                 return sink.check().map_err(|why| (why, None));
             }
             let (numbers, letters): (Vec<_>, Vec<_>) = numbered.into_iter().unzip();
             let mut done = 0;
-            while done < letters.len() {
+            while done < letters.len() && !outbox.is_closed() {
                 let refused = match sink.deliver(&letters[done..]) {
                     Ok(delivered) => {
                         done += delivered.clamp(1, letters.len() - done) - 1;

@@ -12,6 +12,7 @@ use crate::shell::Stop;
 use crate::shell::driver::Driver;
 use crate::shell::durable::{Checkpointer, Folder, Log, Numbered, Outbox, Record};
 use crate::shell::feed::Feed;
+use crate::shell::member::Member;
 use crate::shell::output::{Mirrors, Notices, Outputs, Post, STANDARD_OUTPUT, as_cleared};
 use crate::shell::report::{Report, count};
 use crate::shell::signals::catch_signals;
@@ -52,6 +53,7 @@ impl Service {
         pipeline: &mut dyn Pipeline<Outputs>,
         mirrors: &mut Mirrors,
         backlog_limit: usize,
+        member: Option<&Arc<Member>>,
         report: &mut Report,
     ) -> Result<(Self, Post), String> {
         let lock = folder.lock()?;
@@ -76,7 +78,9 @@ impl Service {
             wrote_at: Duration::ZERO,
             health: health::Pulse::default(),
             tables_loaded: Arc::default(),
-            must_stop: Arc::default(),
+            must_stop: member.map(|member| member.must_stop.clone()).unwrap_or_default(),
+            member: member.cloned(),
+            is_fenced: false,
             books,
         };
         let mut post = Post::new(service.books.identity.clone(), count, notices);
@@ -193,7 +197,7 @@ impl Service {
             }
             waiting != Some(0)
         });
-        catch_signals(&self.must_stop)
+        if self.member.is_some() { Ok(()) } else { catch_signals(&self.must_stop) }
     }
 
     /// Brings the alerts in line with what their readers were told, and clears those that are gone.

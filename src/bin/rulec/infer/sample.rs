@@ -25,6 +25,7 @@ static MANIFEST: Manifest = Manifest {
         optional_fields: &[],
         text_fields: &[],
         converted_fields: &[],
+        key_fields: &[],
         needs_arrival_time: false,
         connector: None,
         included: &[],
@@ -32,6 +33,7 @@ static MANIFEST: Manifest = Manifest {
     outputs: &[],
     tables: &[],
     views: &[],
+    obstacle: None,
     plan: &[],
 };
 
