@@ -1,5 +1,7 @@
 //! The key by which `--group` splits a plan, or why it cannot.
 
+use std::collections::BTreeSet;
+
 use super::{list, operator};
 use crate::analyse::{Analysed, Keys, Obstacle, ObstacleKind};
 use crate::plan::Op;
@@ -8,8 +10,9 @@ pub fn keys(analysed: &Analysed, keys: &Keys) -> String {
     let plan = &analysed.plan;
     let describe = |(&input, fields): (&usize, &Vec<usize>)| {
         let Op::Source(source) = &plan[plan.inputs[input].source].op else { return None };
+        let fields: BTreeSet<_> = fields.iter().collect();
         let names: Vec<_> =
-            fields.iter().map(|&field| source.fields[field].path.join(".")).collect();
+            fields.iter().map(|&&field| source.fields[field].path.join(".")).collect();
         Some(format!("{} by {}", plan.inputs[input].name, names.join(" or ")))
     };
     if keys.is_empty() { "any way".to_owned() } else { list(keys.iter().filter_map(describe)) }
