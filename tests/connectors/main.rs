@@ -6,6 +6,8 @@
 
 #[cfg(feature = "connectors")]
 mod cluster;
+#[cfg(feature = "connectors")]
+mod group_serve;
 mod harness;
 mod http;
 #[cfg(feature = "connectors")]

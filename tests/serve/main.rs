@@ -4,6 +4,7 @@
 #[allow(dead_code, reason = "the examples are not used here")]
 #[path = "../common/mod.rs"]
 mod common;
+mod curl;
 mod monitoring;
 mod page;
 mod reading;

@@ -1,4 +1,4 @@
-//! A binary that serves, and `curl` to talk to it.
+//! A binary that serves, and requests to it.
 
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::path::{Path, PathBuf};
@@ -10,6 +10,7 @@ use std::{fs, thread};
 use serde_json::Value;
 
 use crate::common::{free_port, rulec, succeeds};
+pub use crate::curl::curl;
 
 pub static PLANT: LazyLock<PathBuf> = LazyLock::new(|| build("plant"));
 pub static PAIRS: LazyLock<PathBuf> = LazyLock::new(|| build("pairs"));
@@ -31,16 +32,6 @@ pub fn eventually(mut has_happened: impl FnMut() -> bool) {
         assert!(Instant::now() < deadline, "it never happened");
         thread::sleep(Duration::from_millis(50));
     }
-}
-
-/// The status and body of an answer. The status is 0 if there was none.
-pub fn curl(port: u16, path: &str, arguments: &[&str]) -> (u16, String) {
-    let mut command = Command::new("curl");
-    command.args(["--silent", "--globoff", "--noproxy", "*", "--write-out", "%{http_code}"]);
-    let output = command.args(arguments).arg(format!("http://127.0.0.1:{port}{path}")).output();
-    let mut body = String::from_utf8(output.expect("curl is installed").stdout).unwrap();
-    let status = body.split_off(body.len() - 3).parse().unwrap();
-    (status, body.trim_end().to_owned())
 }
 
 /// Dropping it is `kill -9`.

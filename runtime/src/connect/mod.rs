@@ -34,7 +34,7 @@ pub use backoff::Backoff;
 pub(crate) use inlet::apply;
 pub use inlet::{Arrival, Inlet, Link, Marks};
 #[cfg(feature = "kafka")]
-pub(crate) use kafka::Membership;
+pub(crate) use kafka::{GroupProbe, Membership};
 pub use message::{Message, Messages};
 pub use settings::Settings;
 

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
+use super::serve::Desk;
 use crate::connect::Arrival;
 
 /// Refuses the messages of an input that do not belong in the partition.
@@ -24,10 +25,13 @@ pub(super) struct Member {
     pub screen: Screen,
     pub must_stop: Arc<AtomicBool>,
     pub standing: Mutex<Standing>,
+    /// Where its node leaves the requests of `--serve`.
+    pub desk: Arc<Desk>,
 }
 
 /// How far a partition has come.
 #[derive(Clone, Copy, Default)]
+#[cfg_attr(not(feature = "kafka"), expect(dead_code, reason = "only a node reads it"))]
 pub(super) struct Standing {
     /// The offset of the first stream's next message.
     pub offset: u64,

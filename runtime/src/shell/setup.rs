@@ -47,8 +47,10 @@ pub(super) fn drive(
     let sources =
         source_settings(manifest, &links, &host.environment, member).map_err(Stop::Refused)?;
     let sinks = sink_settings(manifest, &links, &host.environment).map_err(Stop::Refused)?;
-    let serve = |address| Server::start(address, manifest, &links, &host.environment, report);
-    let server = args.serve.as_deref().filter(|_| member.is_none()).map(serve).transpose()?;
+    let serve = |address| {
+        Server::start(address, manifest, &links, member.map(Arc::as_ref), &host.environment, report)
+    };
+    let server = args.serve.as_deref().map(serve).transpose()?;
 
     let mut mirrors = Mirrors::new(manifest);
     let open = |path: &std::path::PathBuf| {

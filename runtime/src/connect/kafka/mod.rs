@@ -3,10 +3,12 @@
 mod client;
 mod membership;
 mod merge;
+mod probe;
 mod sink;
 mod source;
 mod survey;
 
 pub use membership::Membership;
+pub use probe::GroupProbe;
 pub use sink::KafkaSink;
 pub use source::KafkaSource;

@@ -24,9 +24,10 @@ use super::durable::Folder;
 use super::host::Host;
 use super::links::is_health;
 use super::report::Report;
+use super::serve::{NodeServer, Seat};
 use super::signals::catch_signals;
 use super::{NewPipeline, Stop};
-use crate::connect::{self, Membership, Settings};
+use crate::connect::{self, GroupProbe, Membership, Settings};
 use crate::pipeline::{InputKind, Manifest};
 use crate::saved::fingerprint;
 
@@ -59,6 +60,10 @@ struct Node<'a> {
     next_commit: Instant,
     /// What was last said to be wrong.
     trouble: Option<String>,
+    /// Why a partition last stopped or could not start.
+    setback: String,
+    /// There is one with `--serve`.
+    server: Option<NodeServer>,
 }
 
 /// Works on the partitions that the group gives this node, until a signal or a failure.
@@ -73,6 +78,8 @@ pub(super) fn run(
     let refused = |why| Stop::Refused(format!("`--group`: {why}"));
     charter::check(manifest, args, name).map_err(refused)?;
     let streams = check_connectors(manifest, host).map_err(Stop::Refused)?;
+    let serve = |address| serve(address, manifest, name, &streams[0], host, report);
+    let server = args.serve.as_deref().map(serve).transpose()?;
     let folder = Folder::at(args.state.clone().unwrap_or_default().join(name));
     folder.create().map_err(|error| {
         Stop::Failed(format!("cannot use {}: {error}", folder.path().display()))
@@ -91,13 +98,30 @@ pub(super) fn run(
         next_start: Instant::now(),
         next_commit: Instant::now(),
         trouble: None,
+        setback: String::new(),
+        server,
     };
     node.report.note(&format!("joining the group `{name}`"));
     let mut result = Ok(());
     while result.is_ok() && !must_stop.load(Ordering::Relaxed) {
         result = node.turn();
+        node.show_partitions();
     }
     result.and(node.stop())
+}
+
+fn serve(
+    address: &str,
+    manifest: &Manifest,
+    group: &str,
+    stream: &Settings,
+    host: &Host,
+    report: &mut Report,
+) -> Result<NodeServer, Stop> {
+    let probe = GroupProbe::new(group, stream).map_err(|why| Stop::Failed(stream.redact(&why)))?;
+    let stream = stream.clone();
+    let probe = move || probe.check().map_err(|why| stream.redact(&why));
+    NodeServer::start(address, manifest, group, probe, &host.environment, report)
 }
 
 /// Checks every connector's settings, and gives those of the streams.
@@ -177,6 +201,7 @@ impl Node<'_> {
             Err(Hindrance::ForGood(why)) => return Err(Stop::Failed(redact(&self.streams, &why))),
             Err(Hindrance::ForNow(why)) => {
                 self.next_start = Instant::now() + RETRY;
+                self.setback = redact(&self.streams, &why);
                 self.complain(&why);
                 return Ok(());
             }
@@ -188,6 +213,23 @@ impl Node<'_> {
         }
         (self.trouble, self.next_commit) = (None, Instant::now() + 5 * POLL);
         Ok(())
+    }
+
+    /// Tells the server of those that run, and those that should.
+    fn show_partitions(&self) {
+        let Some(server) = &self.server else { return };
+        let mut numbers = self.membership.assigned().clone();
+        numbers.extend(self.running.keys());
+        let seat = |partition| {
+            let own = self.running.get(&partition);
+            let stopped = || format!("partition {partition} waits to start: {}", self.setback);
+            Seat {
+                partition,
+                desk: own.map(|own| own.desk.clone()).ok_or_else(stopped),
+                lag: own.and_then(Partition::standing).unwrap_or_default().lag,
+            }
+        };
+        server.show(numbers.into_iter().map(seat).collect());
     }
 
     fn commit(&mut self) {
@@ -206,6 +248,7 @@ impl Node<'_> {
             Ending::Interrupted(why) => {
                 self.next_start = Instant::now() + RETRY;
                 self.report.warn(&format!("partition {number} has stopped: {why}"));
+                self.setback = why;
             }
             Ending::Failed(stop) => return Err(stop),
         }

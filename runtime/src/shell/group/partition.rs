@@ -14,6 +14,7 @@ use crate::shell::durable::Folder;
 use crate::shell::host::Host;
 use crate::shell::member::{Member, Standing};
 use crate::shell::report::Report;
+use crate::shell::serve::Desk;
 use crate::shell::{Stop, setup};
 
 /// That of a process's first thread, on which the same rules run without a group.
@@ -32,6 +33,7 @@ pub(super) struct Partition {
     must_stop: Arc<AtomicBool>,
     /// There is one once its state has been taken over.
     member: Arc<OnceLock<Arc<Member>>>,
+    pub desk: Arc<Desk>,
     thread: JoinHandle<Ending>,
 }
 
@@ -42,8 +44,14 @@ impl Partition {
         let (shared, flag, place) = (shared.clone(), must_stop.clone(), member.clone());
         let thread =
             thread::Builder::new().name(format!("partition {number}")).stack_size(STACK_BYTES);
-        let thread = thread.spawn(move || run(&shared, (number, count), flag, &place))?;
-        Ok(Self { must_stop, member, thread })
+        let desk = Arc::<Desk>::default();
+        let own_desk = desk.clone();
+        let thread = thread.spawn(move || {
+            let ending = run(&shared, (number, count), flag, &own_desk, &place);
+            own_desk.close();
+            ending
+        })?;
+        Ok(Self { must_stop, member, desk, thread })
     }
 
     pub fn standing(&self) -> Option<Standing> {
@@ -67,6 +75,7 @@ fn run(
     shared: &Shared,
     (number, count): (usize, usize),
     must_stop: Arc<AtomicBool>,
+    desk: &Arc<Desk>,
     place: &OnceLock<Arc<Member>>,
 ) -> Ending {
     let home = Folder::at(shared.folder.path().join(format!("partition-{number}")));
@@ -94,7 +103,16 @@ fn run(
         screened.map_err(|why| screen_failure.set(why)).is_ok()
     });
     let (rejects, standing) = (home.path().join("rejects.jsonl"), Mutex::default());
-    let member = Member { partition: number, folder, token, rejects, screen, must_stop, standing };
+    let member = Member {
+        partition: number,
+        folder,
+        token,
+        rejects,
+        screen,
+        must_stop,
+        standing,
+        desk: desk.clone(),
+    };
     let member = place.get_or_init(|| Arc::new(member));
 
     let mut report = Report::new(Box::new(Labelled(number)));

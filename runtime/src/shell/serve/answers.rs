@@ -24,12 +24,16 @@ impl Driver<'_> {
         if self.service.is_none() {
             self.out.post.raised.forget_changes();
         }
-        for (question, ticket) in server.desk.take_questions() {
-            ticket.fill(self.answer(question));
+        for (question, ticket) in server.desk.questions.take() {
+            ticket.fill(self.rows(question));
+        }
+        let Some(server) = &self.server else { return };
+        for ((), ticket) in server.desk.surveys.take() {
+            ticket.fill(self.figures(server));
         }
     }
 
-    fn answer(&mut self, question: Question) -> Answer {
+    fn rows(&mut self, question: Question) -> Vec<u8> {
         let (mirrors, mut body) = (&mut self.out.mirrors, Vec::new());
         match question {
             Question::View { output, most } => {
@@ -51,22 +55,15 @@ impl Driver<'_> {
                     body.extend_from_slice(&[b"[", &notice.row[..], b"]\n"].concat());
                 }
             }
-            Question::Metrics => {
-                self.server.iter().for_each(|own| self.write_metrics(own, &mut body))
-            }
-            Question::Status => {
-                self.server.iter().for_each(|own| self.write_status(own, &mut body))
-            }
-            Question::Health => return self.health(),
         }
-        Answer::new(200, body)
+        body
     }
 
     /// Takes the writes that wait, as events of their tables.
     pub(in crate::shell) fn take_writes(&mut self) -> Result<(), Stop> {
         let Some(server) = self.server.as_ref().filter(|_| !self.is_loading) else { return Ok(()) };
         let inputs = server.manifest.inputs;
-        for (write, ticket) in server.desk.take_writes() {
+        for (write, ticket) in server.desk.writes.take() {
             let mut feed = Feed::of_messages(write.input, &inputs[write.input]);
             feed.receive_messages(write.messages.lines());
             // A threshold that is not a number must not be stored as null.
@@ -88,7 +85,12 @@ impl Driver<'_> {
         self.collect(None)
     }
 
-    fn store(&mut self, Write { input, messages }: Write, mut feed: Feed, ticket: Arc<Ticket>) {
+    fn store(
+        &mut self,
+        Write { input, messages }: Write,
+        mut feed: Feed,
+        ticket: Arc<Ticket<Answer>>,
+    ) {
         self.pipeline.read(input, &feed.batch, 0, Micros::MAX, &self.cx, &mut self.out);
         self.cx.set_record(None);
         let (problems, rows) = (self.cx.take_problems(), feed.batch.records.len());

@@ -4,13 +4,20 @@
 //! two calls of the pipeline, so an answer is of one moment. That thread only copies bytes:
 //! filtering, sorting, formatting and waiting for the client happen on the request's own.
 //!
+//! Under `--group` each partition's run has a desk, and its node has the one listener.
+//!
 //! Every binary has this code, so helpers with many callers are kept from being inlined.
 
 mod answers;
 mod desk;
 mod figures;
+mod metrics;
+#[cfg(feature = "kafka")]
+mod node;
 mod query;
 mod routes;
+mod runs;
+mod status;
 mod writes;
 
 use std::collections::VecDeque;
@@ -19,13 +26,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::SyncSender;
 
-use desk::Desk;
+pub(super) use desk::Desk;
+#[cfg(feature = "kafka")]
+pub(super) use node::{NodeServer, Seat};
 use routes::{Data, Page};
+use runs::{Runs, Single};
 
 use super::Stop;
 use super::host::Environment;
 use super::links::Links;
 use super::live::Delivery;
+use super::member::Member;
 use super::report::Report;
 use super::signals::catch_signals;
 use crate::connect::listener::{Access, Listener};
@@ -33,12 +44,16 @@ use crate::pipeline::Manifest;
 
 const TOKEN_VARIABLE: &str = "RULEC_TOKEN";
 
+/// The routes stay on their port while these live.
+type Listeners = [Listener; 2];
+
 /// The server as the pipeline's thread sees it.
 pub(super) struct Server {
     manifest: Manifest,
     desk: Arc<Desk>,
-    /// The routes stay on their port while these live.
-    listeners: [Listener; 2],
+    /// A partition's run has none of its own.
+    _listeners: Option<Listeners>,
+    partition: Option<usize>,
     state: Option<PathBuf>,
     /// How many events each input has had.
     events: Vec<u64>,
@@ -48,40 +63,33 @@ pub(super) struct Server {
 }
 
 impl Server {
-    /// Listens. Requests wait until the pipeline runs.
+    /// Listens, unless the run is a `member` of a node that does. Requests wait until the pipeline runs.
     pub fn start(
         address: &str,
         manifest: &Manifest,
         links: &Links,
+        member: Option<&Member>,
         environment: &Environment,
         report: &mut Report,
     ) -> Result<Self, Stop> {
-        let refused = |why| Stop::Refused(format!("`--serve`: {why}"));
-        // The page's own files hold no data, and it asks for the token.
-        let open = Access::new(address, None, true).map_err(refused)?;
-        let guarded = Access::new(address, environment(TOKEN_VARIABLE).as_deref(), false)
-            .map_err(|why| refused(format!("{why}; put one in {TOKEN_VARIABLE}")))?;
-        let desk = Arc::new(Desk::default());
-        let data =
-            Data { manifest: *manifest, desk: desk.clone(), can_store: links.state.is_some() };
+        let desk = member.map_or_else(Arc::default, |member| member.desk.clone());
+        let alone = || {
+            let single = Single { desk: desk.clone(), keeps_state: links.state.is_some() };
+            listen(address, manifest, Arc::new(single), environment, report)
+        };
         let server = Self {
             manifest: *manifest,
+            _listeners: member.is_none().then(alone).transpose()?,
             desk,
-            listeners: [
-                Listener::new(open, "/", Page).map_err(refused)?,
-                Listener::new(guarded, "/health", data).map_err(refused)?,
-            ],
+            partition: member.map(|member| member.partition),
             state: links.state.clone(),
             events: vec![0; manifest.inputs.len()],
             samples: VecDeque::new(),
             must_stop: Arc::default(),
         };
-        server.listeners[0].listen().map_err(Stop::Failed)?;
         if server.state.is_none() {
             catch_signals(&server.must_stop).map_err(Stop::Failed)?;
         }
-        let host = if address.contains(':') { "" } else { "127.0.0.1:" };
-        report.note(&format!("serving on http://{host}{address}/"));
         report.recent = Some(VecDeque::new());
         Ok(server)
     }
@@ -98,4 +106,32 @@ impl Server {
     pub fn must_stop(&self) -> bool {
         self.must_stop.load(Ordering::Relaxed)
     }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.desk.close();
+    }
+}
+
+fn listen(
+    address: &str,
+    manifest: &Manifest,
+    runs: Arc<dyn Runs>,
+    environment: &Environment,
+    report: &mut Report,
+) -> Result<Listeners, Stop> {
+    let refused = |why| Stop::Refused(format!("`--serve`: {why}"));
+    // The page's own files hold no data, and it asks for the token.
+    let open = Access::new(address, None, true).map_err(refused)?;
+    let guarded = Access::new(address, environment(TOKEN_VARIABLE).as_deref(), false)
+        .map_err(|why| refused(format!("{why}; put one in {TOKEN_VARIABLE}")))?;
+    let listeners = [
+        Listener::new(open, "/", Page).map_err(refused)?,
+        Listener::new(guarded, "/health", Data { manifest: *manifest, runs }).map_err(refused)?,
+    ];
+    listeners[0].listen().map_err(Stop::Failed)?;
+    let host = if address.contains(':') { "" } else { "127.0.0.1:" };
+    report.note(&format!("serving on http://{host}{address}/"));
+    Ok(listeners)
 }

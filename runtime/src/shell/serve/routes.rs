@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 
-use super::desk::{Desk, Question};
+use super::desk::Question;
 use super::query::Query;
+use super::runs::Runs;
 use super::writes;
 use crate::connect::listener::{Answer, Method, Request, Route, header};
 use crate::pipeline::{Column, ColumnStyle, Manifest, Table, View};
@@ -42,8 +43,7 @@ pub(super) struct Page;
 /// Everything that tells of the rules or their data.
 pub(super) struct Data {
     pub manifest: Manifest,
-    pub desk: Arc<Desk>,
-    pub can_store: bool,
+    pub runs: Arc<dyn Runs>,
 }
 
 impl Route for Page {
@@ -86,32 +86,36 @@ impl Data {
         let parse = |columns| {
             Query::parse(query, columns, wants_csv).map_err(|why| Answer::text(400, &why))
         };
-        let (question, query) = match path {
+        let (question, is_split, query) = match path {
             "/plan" => return Ok(Answer::text(200, &self.manifest.plan.join("\n"))),
             "/metrics" => {
                 let kind = "text/plain; version=0.0.4; charset=utf-8";
-                return Ok(self.desk.ask(Question::Metrics)?.with_type(kind));
+                return Ok(
+                    Answer::new(200, self.runs.metrics(&self.manifest)?.text).with_type(kind)
+                );
             }
-            "/health" => return Ok(self.desk.ask(Question::Health)?.with_type(JSON)),
-            "/status" => return Ok(self.desk.ask(Question::Status)?.with_type(JSON)),
+            "/health" => return Ok(self.runs.health()?.with_type(JSON)),
+            "/status" => {
+                return Ok(Answer::new(200, self.runs.status(&self.manifest)?).with_type(JSON));
+            }
             "/alerts" => {
                 let query = parse(ALERT_COLUMNS)?;
-                (Question::Alerts { most: query.rows_needed() }, query)
+                (Question::Alerts { most: query.rows_needed() }, true, query)
             }
             _ if path.starts_with("/tables") => {
                 let Table { input, columns, .. } = *self.table(path)?;
                 let query = parse(columns)?;
-                (Question::Table { input, most: query.rows_needed() }, query)
+                (Question::Table { input, most: query.rows_needed() }, false, query)
             }
             _ => {
                 let View { output, rows } = *self.view(path)?;
                 let query = parse(self.manifest.outputs[output].columns)?;
                 let all = Question::View { output, most: query.rows_needed() };
                 let keyed = |(column, keys)| Question::Keys { output, column, keys };
-                (query.lookup(rows).map_or(all, keyed), query)
+                (query.lookup(rows).map_or(all, keyed), true, query)
             }
         };
-        let document = query.answer(&self.desk.ask(question)?.body);
+        let document = query.answer(&self.runs.rows(question, is_split)?);
         Ok(Answer::new(200, document).with_type(if query.is_csv { CSV } else { JSON }))
     }
 
@@ -119,10 +123,8 @@ impl Data {
         let (path, query) = split_url(request);
         let table = self.table(path)?;
         let input = &self.manifest.inputs[table.input];
+        let desk = self.runs.keeper(input)?;
         let write = match *request.method() {
-            _ if !self.can_store => {
-                return Err(Answer::text(409, "a replay keeps no state, so its tables are fixed"));
-            }
             Method::DELETE => writes::deletion(table, input, query)?,
             Method::POST | Method::PUT if !query.is_empty() => {
                 return Err(Answer::text(400, "a row goes in the body, with its key"));
@@ -130,7 +132,7 @@ impl Data {
             Method::POST | Method::PUT => writes::rows(table, input, request.body())?,
             _ => return Ok(not_allowed("GET, HEAD, POST, PUT, DELETE")),
         };
-        self.desk.write(write)
+        Ok(desk.write(write)?)
     }
 
     fn view(&self, path: &str) -> Result<&View, Answer> {

@@ -21,8 +21,8 @@ pub(super) struct Pulse {
 }
 
 /// How one part of a pipeline is.
-pub(in crate::shell) struct Condition<'a> {
-    pub component: &'a str,
+pub(in crate::shell) struct Condition {
+    pub component: String,
     pub kind: &'static str,
     /// What is wrong, if anything is.
     pub detail: Option<String>,
@@ -31,19 +31,19 @@ pub(in crate::shell) struct Condition<'a> {
 }
 
 impl Service {
-    pub fn conditions(&self, report: &Report) -> Vec<Condition<'_>> {
+    pub fn conditions(&self, report: &Report) -> Vec<Condition> {
         let sources = self.intakes.iter().map(|intake| Condition {
-            component: intake.settings.name,
+            component: intake.settings.name.into(),
             kind: "source",
             detail: if let Link::Down(why) = &intake.link { Some(why.clone()) } else { None },
-            figure: None,
+            figure: (intake.settings.kind == "kafka").then(|| ("lag", intake.lag())),
         });
         let sinks = self.outlets.iter().filter(|outlet| matches!(outlet.taker, Taker::Sink(_)));
         let sinks = sinks.map(|outlet| {
             let full = outlet.is_full.then_some("its backlog is at the limit, so input is stalled");
             let details: Vec<_> = outlet.failure.as_deref().into_iter().chain(full).collect();
             Condition {
-                component: &outlet.outbox.name,
+                component: outlet.outbox.name.clone(),
                 kind: "sink",
                 detail: (!details.is_empty()).then(|| details.join("; ")),
                 figure: Some(("backlog", outlet.letters as u64)),
@@ -54,14 +54,14 @@ impl Service {
             .filter(|free| *free < LOW_DISK_BYTES)
             .map(|free| format!("only {} MiB are free", free >> 20));
         let disk = Condition {
-            component: "disk",
+            component: "disk".into(),
             kind: "disk",
             detail: self.disk_failure.clone().or_else(|| self.checkpointer.failure.clone()).or(low),
             figure: free.map(|free| ("free_bytes", free)),
         };
         let latest = report.latest_reject.as_ref().filter(|(at, _)| report.now < *at + RECENT);
         let rejects = Condition {
-            component: "rejects",
+            component: "rejects".into(),
             kind: "rejects",
             detail: latest.map(|(_, reason)| format!("the latest was `{reason}`")),
             figure: Some(("rejects", report.counts.values().sum())),
@@ -80,7 +80,7 @@ impl Service {
             });
             let members = [
                 ("at", Timestamptz(self.books.wall).into()),
-                ("component", Text::new(component).into()),
+                ("component", Text::new(&component).into()),
                 ("kind", Text::new(kind).into()),
                 ("ok", Datum::Bool(detail.is_none())),
                 ("detail", detail.as_deref().map(Text::new).into()),

@@ -16,6 +16,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 pub(super) use check::check_state;
+pub(super) use health::Condition;
 pub(super) use intake::Intake;
 pub(super) use outlet::Outlet;
 

@@ -4,9 +4,10 @@
  * @typedef {Record<string, unknown>} Row
  * @typedef {[age: number, events: number, alerts: number]} Sample
  * @typedef {{reason: string, message: string, input?: string, event?: string}} Reject
+ * @typedef {[number: number, state: string, lag: number | null]} Partition
  * @typedef {{name: string, active: number, rejected: number, views: [string, number][],
- *   tables: [string][], samples: Sample[], rejects: [age: number, Reject][]}} Status
- * @typedef {{ok: boolean, components: {component: string, detail: string | null, kind: string}[]}} Health
+ *   tables: [string][], samples: Sample[], rejects: [age: number, Reject][], partitions: Partition[] | null}} Status
+ * @typedef {{ok: boolean, components: {component: string, detail: string | null, kind: string, partition?: number}[]}} Health
  * @typedef {{count: HTMLElement, table: HTMLElement, order: string, shown: string}} Panel
  */
 
@@ -93,6 +94,37 @@ function showChart(name, samples) {
   byId(`${name}-span`).textContent = `${duration(span)} ago`;
 }
 
+/** A node's partitions. A single run has none to show. @param {Partition[] | null} partitions */
+function showPartitions(partitions) {
+  byId("node").hidden = !partitions;
+  if (!partitions) return;
+  const total = partitions.reduce((sum, [, , lag]) => sum + (lag ?? 0), 0);
+  byId("lag").textContent = partitions.length ? `${partitions.length} here, lag ${compact.format(total)}` : "none here";
+  /** @param {"th" | "td"} tag @param {string[]} texts */
+  const line = (tag, texts) => {
+    const cells = texts.map((text) => make(tag, text));
+    cells[2].className = "number";
+    return make("tr", ...cells);
+  };
+  const lines = partitions.map(([number, state, lag]) => {
+    const row = line("td", [`${number}`, state, lag?.toLocaleString("en") ?? ""]);
+    row.className = state === "running" ? "" : "waiting";
+    return row;
+  });
+  showList("partitions", lines.length ? [line("th", ["partition", "state", "messages behind"]), ...lines] : []);
+}
+
+/** @param {Health["components"][number]} fault */
+function faultItem({ component, detail, kind, partition }) {
+  if (kind === "run") return make("li", `${detail}`);
+  return make("li", make("b", component), partition === undefined ? "" : ` in partition ${partition}:`, ` ${detail}`);
+}
+
+function forgetRelations() {
+  panels.clear();
+  byId("relations").replaceChildren();
+}
+
 /** A heading that sorts by its column. @param {Panel} panel @param {string} column */
 function heading(panel, column) {
   const arrow = panel.order === column ? " ↑" : panel.order === `-${column}` ? " ↓" : "";
@@ -135,21 +167,24 @@ async function showRelation(kind, name, total) {
 }
 
 async function showAll() {
-  const texts = await Promise.all(["status", "health", `alerts?limit=${MOST_ROWS}`].map(get));
-  const status = /** @type {Status} */ (JSON.parse(texts[0]));
-  const health = /** @type {Health} */ (JSON.parse(texts[1]));
-  const alerts = parseRows(texts[2]).sort((one, other) => Date.parse(`${other.at}`) - Date.parse(`${one.at}`));
+  const status = /** @type {Status} */ (JSON.parse(await get("status")));
+  // These come first, since the rest waits for any partition that is recovering.
+  showPartitions(status.partitions);
+  byId("main").hidden = false;
+  const texts = await Promise.all(["health", `alerts?limit=${MOST_ROWS}`].map(get));
+  const health = /** @type {Health} */ (JSON.parse(texts[0]));
+  const alerts = parseRows(texts[1]).sort((one, other) => Date.parse(`${other.at}`) - Date.parse(`${one.at}`));
   document.title = status.active ? `(${status.active}) ${status.name}` : status.name;
   byId("name").textContent = status.name;
   byId("active").textContent = status.active > MOST_ROWS ? `${MOST_ROWS} of ${status.active}` : `${status.active}`;
   byId("rejected").textContent = `${status.rejected} in all`;
   const faults = health.components.filter(({ detail, kind }) => detail && kind !== "rejects");
-  showList("faults", faults.map(({ component, detail }) => make("li", make("b", component), ` ${detail}`)));
+  showList("faults", faults.map(faultItem));
   showList("alerts", alerts.map(alertItem));
   showList("rejects", status.rejects.map(rejectItem));
   showChart("events", status.samples);
   showChart("alerts", status.samples);
-  byId("main").hidden = false;
+  if (panels.size > status.views.length + status.tables.length) forgetRelations();
   await Promise.all([
     ...status.views.map(([name, total]) => showRelation("view", name, total)),
     ...status.tables.map(([name]) => showRelation("table", name)),
@@ -170,8 +205,7 @@ async function refresh() {
     badge.className = "";
     byId("main").className = "stale";
     // The rules may be different when it is back.
-    panels.clear();
-    byId("relations").replaceChildren();
+    forgetRelations();
     byId("plan").textContent = "";
   }
 }
