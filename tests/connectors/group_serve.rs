@@ -121,7 +121,7 @@ fn a_node_merges_its_partitions_and_outlasts_a_busy_one() {
     cluster.send(BaseRecord::to("in").partition(1).key("d0").payload("{nonsense"));
     node.reaches(r#"rulec_partition_up{partition="1"}"#, 0);
     node.reaches(r#"rulec_partition_up{partition="0"}"#, 1);
-    assert_eq!(node.json("/status")["partitions"][1][1], "busy");
+    assert_eq!(node.json("/status")["partitions"][1], json!([1, "busy", null]));
     let alerts = std::thread::scope(|scope| {
         let alerts = scope.spawn(|| node.get("/alerts"));
         assert_eq!(node.health(), (503, json!([["run", 1]])));

@@ -86,8 +86,9 @@ impl Seat {
         self.desk.as_ref().is_ok_and(|desk| desk.bell.get().is_some())
     }
 
-    fn known_lag(&self) -> Option<u64> {
-        self.has_started().then_some(self.lag)
+    /// A run that does not answer does not update its lag either.
+    fn known_lag(&self, runs: &[Figures]) -> Option<u64> {
+        self.is_among(runs).then_some(self.lag)
     }
 
     fn is_among(&self, runs: &[Figures]) -> bool {
@@ -171,7 +172,7 @@ impl Runs for Node {
         }
         out.metric("partition_lag_messages", "partition", "Its streams' unread messages.");
         for seat in &seats {
-            seat.known_lag().inspect(|lag| out.value(&seat.partition.to_string(), lag));
+            seat.known_lag(&runs).inspect(|lag| out.value(&seat.partition.to_string(), lag));
         }
         Ok(out)
     }
@@ -202,7 +203,7 @@ impl Runs for Node {
                 Ok(_) if seat.has_started() => "busy",
                 Ok(_) => "recovering",
             };
-            let (state, lag) = (text(state), Datum::from(seat.known_lag().map(number)));
+            let (state, lag) = (text(state), Datum::from(seat.known_lag(&runs).map(number)));
             write_cells(&[number(seat.partition as u64), state, lag], &mut table);
         }
         Ok(status(manifest, &runs, array(&mut table)))

@@ -107,7 +107,7 @@ function showPartitions(partitions) {
     return make("tr", ...cells);
   };
   const lines = partitions.map(([number, state, lag]) => {
-    const row = line("td", [`${number}`, state, lag?.toLocaleString("en") ?? ""]);
+    const row = line("td", [`${number}`, state, lag?.toLocaleString("en") ?? "unknown"]);
     row.className = state === "running" ? "" : "waiting";
     return row;
   });
