@@ -8,9 +8,10 @@ use bumpalo::Bump;
 use jiff::tz::TimeZone;
 use regex_lite::Regex;
 
+use crate::decode::Event;
 use crate::pipeline::Now;
 use crate::value::{DateOrder, Micros, Text};
-use crate::{Fault, Problem, Reason};
+use crate::{Fault, Problem, Reason, Turn, Turns};
 
 /// How many compiled patterns are kept. Only patterns taken from the data can reach it.
 const CACHED_PATTERNS: usize = 256;
@@ -41,7 +42,9 @@ pub struct Context {
     stall: Cell<Micros>,
     /// The index of the current record, or [`NO_RECORD`].
     record: Cell<usize>,
-    problems: RefCell<Vec<Problem>>,
+    problems: RefCell<Vec<(Turn, Problem)>>,
+    /// The order of the work.
+    pub turns: Turns,
 }
 
 impl Default for Context {
@@ -66,6 +69,7 @@ impl Context {
             live: Cell::new(0),
             trusted_wall: Micros::MAX,
             problems: RefCell::default(),
+            turns: Turns::default(),
         }
     }
 
@@ -78,6 +82,13 @@ impl Context {
     /// A context for another thread, which reads times as this one does.
     pub fn fork(&self) -> Self {
         Self::new(self.zone.clone()).with_date_order(self.date_order)
+    }
+
+    /// The same context, for the shard with a number.
+    #[must_use]
+    pub fn for_shard(mut self, number: u8) -> Self {
+        self.turns.shard = Some(number);
+        self
     }
 
     /// Frees the values computed so far, and sets the time for the work that follows.
@@ -186,13 +197,15 @@ impl Context {
         let record = Some(self.record.get()).filter(|record| *record != NO_RECORD);
         let problem = Problem { reason, message: message.to_string(), record };
         let mut problems = self.problems.borrow_mut();
-        let mut of_this_record = problems
-            .iter()
-            .rev()
-            .take_while(|other| other.record.is_some() && other.record == problem.record);
-        if !of_this_record.any(|other| *other == problem) {
-            problems.push(problem);
+        if !problem.repeats(problems.iter().rev().map(|(_, earlier)| earlier)) {
+            problems.push((self.turns.now(), problem));
         }
+    }
+
+    /// Starts the step for the current event, and says whether it is this shard's to take.
+    #[inline(always)]
+    pub fn takes(&self, event: Event<'_>) -> bool {
+        self.turns.event(event.owner(self.record.get()))
     }
 
     /// Says which record of the batch later problems belong to.
@@ -209,6 +222,10 @@ impl Context {
 
     /// Removes and returns the problems reported so far, oldest first.
     pub fn take_problems(&mut self) -> Vec<Problem> {
-        std::mem::take(self.problems.get_mut())
+        self.take_problems_in_turn().map(|(_, problem)| problem).collect()
+    }
+
+    pub(crate) fn take_problems_in_turn(&mut self) -> impl Iterator<Item = (Turn, Problem)> {
+        self.problems.get_mut().drain(..)
     }
 }

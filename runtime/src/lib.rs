@@ -24,6 +24,7 @@ pub mod sql;
 mod state;
 pub mod stream;
 pub mod time;
+mod turn;
 pub mod value;
 pub mod view;
 
@@ -31,3 +32,4 @@ pub use context::Context;
 pub use problem::{Fault, Problem, Reason};
 pub use spelling::nearest_name;
 pub use state::KeyMap;
+pub use turn::{Turn, Turns};

@@ -153,12 +153,24 @@ pub struct Input {
     pub converted_fields: &'static [(usize, Conversion)],
     /// Events that agree in the fields with these indexes must be in one partition. With none, any will do.
     pub key_fields: &'static [usize],
+    /// Calls [`Batch::share_out`] with its key, if the rules allow threads to share its events out.
+    pub share_out: Option<fn(&mut Batch, u8, &mut Context)>,
     /// Whether a rule measures durations on it by arrival time, which a file does not have.
     pub needs_arrival_time: bool,
     /// Where its events come from, unless `--input` says otherwise.
     pub connector: Option<Connector>,
     /// The members that the connector gives each event, in place of any that the payload has.
     pub included: &'static [(&'static str, Metadata)],
+}
+
+impl Input {
+    /// Does for a decoded batch what needs no state: converts fields, and shares events out among the `shards`.
+    pub fn prepare(&self, batch: &mut Batch, shards: u8, cx: &mut Context) {
+        batch.convert(self.converted_fields, cx);
+        if let Some(share_out) = self.share_out.filter(|_| shards > 1) {
+            share_out(batch, shards, cx);
+        }
+    }
 }
 
 /// A source's or sink's link to another system.

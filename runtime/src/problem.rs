@@ -66,3 +66,12 @@ impl fmt::Display for Problem {
         f.write_str(&self.message)
     }
 }
+
+impl Problem {
+    /// Whether its event has had it already, given the earlier problems, latest first.
+    pub(crate) fn repeats<'a>(&self, earlier: impl Iterator<Item = &'a Self>) -> bool {
+        let mut of_this_record =
+            earlier.take_while(|other| other.record.is_some() && other.record == self.record);
+        of_this_record.any(|other| other == self)
+    }
+}

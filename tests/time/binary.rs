@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -22,7 +23,11 @@ impl Binary {
         Self(folder)
     }
 
-    fn command(&self) -> Command {
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn command(&self) -> Command {
         let mut command = Command::new(self.0.path().join("rules"));
         command.current_dir(&self.0);
         command

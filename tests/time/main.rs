@@ -17,5 +17,6 @@ mod resume;
 mod row;
 #[path = "../common/seeds.rs"]
 mod seeds;
+mod shards;
 mod trials;
 mod windows;

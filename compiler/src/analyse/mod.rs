@@ -3,6 +3,7 @@
 pub mod meaning;
 mod partition;
 mod resume;
+mod shards;
 mod state;
 mod thresholds;
 

@@ -31,6 +31,7 @@ impl Generator<'_> {
                 let (field, conversion) = (index(field), variant(conversion));
                 quote!((#field, Conversion::#conversion))
             });
+            let share_out = option(self.share_out(number));
             let connector = connector(input.connector.as_ref());
             let included = input.included.iter().map(|(field, item)| {
                 let item = metadata(item);
@@ -45,6 +46,7 @@ impl Generator<'_> {
                     text_fields: &[#(#texts),*],
 converted_fields: &[#(#converted),*],
 key_fields: &[#(#key),*],
+share_out: #share_out,
                     needs_arrival_time: #needs_arrival_time,
                     connector: #connector,
                     included: &[#(#included),*],

@@ -24,7 +24,7 @@ mod table;
 mod value;
 mod view;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 pub use binary::binary;
 pub use embedded::{Embedding, TypedInput, embedded};
@@ -62,6 +62,8 @@ struct Generator<'p> {
     plan: &'p Plan,
     target: Target,
     resume: Resume,
+    /// If threads can share out the events, the field that is each stream's key.
+    shard_keys: BTreeMap<usize, usize>,
     /// The name of each node's field, and of the method that takes its rows.
     names: HashMap<NodeId, Ident>,
     /// For an embedded pipeline, how each output's row is built.
@@ -92,6 +94,10 @@ impl<'p> Generator<'p> {
             plan,
             target,
             resume,
+            shard_keys: (target == Target::Binary)
+                .then(|| analysed.shard_keys())
+                .flatten()
+                .unwrap_or_default(),
             names,
             row_types,
             fields,

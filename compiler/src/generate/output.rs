@@ -14,7 +14,9 @@ impl<'p> Generator<'p> {
         match self.target {
             Target::Binary => {
                 let output = index(output);
-                quote!(out.write(#output, #change, &[#(Datum::from(#values)),*]);)
+                let turn =
+                    (!self.shard_keys.is_empty()).then(|| quote!(out.set_turn(cx.turns.now());));
+                quote!(#turn out.write(#output, #change, &[#(Datum::from(#values)),*]);)
             }
             Target::Embedded => {
                 let row = self.row_types[&output].construct(change, values);

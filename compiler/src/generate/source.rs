@@ -39,13 +39,18 @@ impl Generator<'_> {
         {
             // The event is this input's next, so its clock can move already.
             let (time, clock) =
-                (scope.value(time), self.own_clock(node).map(|clock| self.name(clock)));
+                (scope.value(time), self.analysed.own_clock(node).map(|clock| self.name(clock)));
             let observe =
                 clock.map(|clock| quote!(self.#clock.observe(Some(at), cx); self.commit(cx, out);));
             scope.push(quote!(if let Some(at) = time::beyond(#time, until, cx) { #observe return Some(at); }));
         }
         self.pass_on(node, &mut scope);
-        scope.push(quote!(self.commit(cx, out); None));
+        // Shards commit before they take an event, as those that leave it must too.
+        scope.push(if self.shard_keys.contains_key(&source.input) {
+            quote!(None)
+        } else {
+            quote!(self.commit(cx, out); None)
+        });
         let about = format!(
             "Takes an event of `{}`, unless it is dated after `until`.",
             self.plan.inputs[source.input].name
@@ -82,6 +87,15 @@ impl Generator<'_> {
         source.fields.iter().enumerate().filter_map(conversion).collect()
     }
 
+    /// The function that shares an input's events out among threads, if that can be done.
+    pub(super) fn share_out(&self, input: usize) -> Option<TokenStream> {
+        let Op::Source(source) = &self.plan[self.plan.inputs[input].source].op else { return None };
+        let value = self.read_field(source, *self.shard_keys.get(&input)?, None);
+        Some(
+            quote!(|batch, shards, cx| batch.share_out(shards, cx, |event, cx| row::key(#value, cx))),
+        )
+    }
+
     /// Code that gives the value of a field of `event`, which may have a `place` among those converted.
     pub(super) fn read_field(
         &self,
@@ -102,25 +116,6 @@ impl Generator<'_> {
             (_, Some(place)) => quote!(event.converted::<#rust>(#place, #number, #name, cx)),
             (_, None) => quote!(event.column::<#rust>(#number, #name, cx)),
         }
-    }
-
-    /// The clock that follows the time by which a source is merged, if it has only the one.
-    fn own_clock(&self, source: NodeId) -> Option<NodeId> {
-        let ([(compute, _)], Op::Source(Source { merge_by, .. })) =
-            (self.analysed.readers(source), &self.plan[source].op)
-        else {
-            return None;
-        };
-        let ([(stamp, _)], Op::Compute(definitions)) =
-            (self.analysed.readers(*compute), &self.plan[*compute].op)
-        else {
-            return None;
-        };
-        let Op::Stamp(own) = &self.plan[*stamp].op else { return None };
-        definitions
-            .iter()
-            .any(|(column, value)| *column == own.time && Some(value) == merge_by.as_ref())
-            .then_some(*stamp)
     }
 }
 

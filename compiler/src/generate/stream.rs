@@ -30,6 +30,9 @@ impl<'p> Generator<'p> {
         }
         let time = scope.column(stamp.time);
         scope.push(quote!(self.#clock.observe(#time, cx);));
+        if !self.shard_keys.is_empty() {
+            scope.push(quote!(self.commit(cx, out); if !cx.takes(event) { return None; }));
+        }
         if stamp.rejects_late {
             self.within(node, scope, quote!(if self.#clock.progress().admits(#time, cx)), |_| {})
         } else {
@@ -51,8 +54,9 @@ impl<'p> Generator<'p> {
     pub(super) fn advances(&mut self, node: NodeId, emit: &TokenStream) {
         let (name, progress) =
             (self.name(node), self.plan[node].op.clock().map(|clock| self.progress(clock)));
+        let step = (!self.shard_keys.is_empty()).then(|| quote!(cx.turns.step();));
         self.flushes
-            .insert(node, quote!(self.#name.borrow_mut().advance(|| #progress, cx, #emit);));
+            .insert(node, quote!(#step self.#name.borrow_mut().advance(|| #progress, cx, #emit);));
     }
 
     fn emit_reordered(&self, node: NodeId) -> TokenStream {

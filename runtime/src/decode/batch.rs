@@ -1,7 +1,10 @@
 //! Validated input, with the place of each field that the rules read.
 
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
+
+use foldhash::fast::FixedState;
 
 use super::{PADDING, token};
 use crate::Context;
@@ -111,6 +114,8 @@ pub struct Batch {
     pub converted: Vec<i64>,
     /// How many fields are converted.
     pub stride: usize,
+    /// For each record, the shard that takes it. It is empty if there is only one.
+    pub owners: Vec<u8>,
 }
 
 impl Batch {
@@ -120,6 +125,7 @@ impl Batch {
         self.slots.clear();
         self.malformed.clear();
         self.converted.clear();
+        self.owners.clear();
         (self.lines, self.stride) = (0, 0);
     }
 
@@ -162,6 +168,26 @@ impl Batch {
         paused
     }
 
+    /// Shares the records out among some shards by their keys, unless that has been done.
+    #[inline(always)]
+    pub fn share_out(
+        &mut self,
+        shards: u8,
+        cx: &mut Context,
+        key: impl for<'a> Fn(Event<'a>, &'a Context) -> &'a [u8],
+    ) {
+        let (mut owners, hasher) = (std::mem::take(&mut self.owners), FixedState::default());
+        owners.extend(self.records[owners.len()..].iter().map(|record| {
+            let mut hasher = hasher.build_hasher();
+            hasher.write(key(Event { place: Place { batch: self, record }, converted: &[] }, cx));
+            (((hasher.finish() >> 32) * u64::from(shards)) >> 32) as u8
+        }));
+        self.owners = owners;
+        // The shard that takes an event reports what is wrong with its key.
+        cx.take_problems();
+        cx.begin(cx.now());
+    }
+
     /// An event as it arrived.
     pub fn raw(&self, index: usize) -> &[u8] {
         let record = self.records[index];
@@ -181,6 +207,12 @@ impl<'a> Event<'a> {
     #[inline]
     pub fn json(self, field: usize, cx: &'a Context) -> Option<Json<'a>> {
         self.place.json(field, cx)
+    }
+
+    /// The shard that takes it, given its index.
+    #[inline(always)]
+    pub(crate) fn owner(self, index: usize) -> Option<u8> {
+        self.place.batch.owners.get(index).copied()
     }
 }
 

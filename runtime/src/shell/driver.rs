@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use super::Stop;
-use super::feed::Feed;
+use super::feed::{Feed, useful_threads};
 use super::follow::{Live, TICK};
 use super::links::is_health;
 use super::live;
@@ -11,9 +10,11 @@ use super::output::{Outputs, Remark};
 use super::report::{Reject, Report, count};
 use super::serve::Server;
 use super::service::Service;
+use super::shards::{MOST_SHARDS, Shards};
 use super::sink::Sink;
 use super::sources::{Reader, Source, is_live};
 use super::stopwatch::Stopwatch;
+use super::{NewPipeline, Stop};
 use crate::Context;
 use crate::pipeline::{InputKind, Manifest, Paused, Pipeline};
 use crate::saved::{Reload, State};
@@ -37,6 +38,10 @@ pub(super) struct Driver<'a> {
     pub is_terminal: bool,
     /// How many threads may work on a file.
     pub threads: usize,
+    /// Makes more copies of the pipeline, if that is possible.
+    pub new_pipeline: Option<NewPipeline>,
+    /// There are some if threads share the keys out. `pipeline` is then the first.
+    pub shards: Option<Shards>,
     /// There is one if the run keeps state.
     pub service: Option<Service>,
     /// Whether a table is half read, so that the state must not be saved.
@@ -56,8 +61,10 @@ impl Driver<'_> {
         let live: Vec<_> = (0..sources.len())
             .map(|index| is_live(&sources[index]) || connected.contains(&index))
             .collect();
+        self.shard(manifest, &sources);
         self.start(manifest, &live)?;
         let result = self.read_all(manifest, sources, connected).and_then(|()| self.deliver_all());
+        self.collect_shards(true);
         if result == Err(Stop::Signalled) {
             let deadline = self.stopwatch.elapsed() + LAST_DELIVERIES;
             while self.undelivered() > 0
@@ -75,6 +82,28 @@ impl Driver<'_> {
         self.out.close();
         // A failure matters more than a closed pipe.
         [result, saved, self.flush()].into_iter().filter_map(Result::err).max().map_or(Ok(()), Err)
+    }
+
+    /// Shares the keys out among threads, if these are large files and the rules allow it.
+    fn shard(&mut self, manifest: &Manifest, sources: &[Vec<Source>]) {
+        let size: Option<u64> = sources.iter().flatten().map(|source| source.size).sum();
+        let has_keys = manifest.inputs.iter().any(|input| input.share_out.is_some());
+        let Some(size) =
+            size.filter(|_| has_keys && self.service.is_none() && self.server.is_none())
+        else {
+            return;
+        };
+        // Alone, it orders its results in the same way.
+        self.cx = self.cx.fork().for_shard(0);
+        let count = self.threads.min(useful_threads(size)).min(MOST_SHARDS);
+        let new_pipeline = self.new_pipeline.filter(|_| count > 1);
+        self.shards =
+            new_pipeline.and_then(|new| Shards::start(manifest, new, count, &self.cx, &self.out));
+        self.threads = self.shards.as_ref().map_or(self.threads, |_| count);
+    }
+
+    fn collect_shards(&mut self, wait: bool) {
+        self.shards.iter_mut().for_each(|shards| shards.collect(wait, &mut self.out, self.report));
     }
 
     fn start(&mut self, manifest: &Manifest, live: &[bool]) -> Result<(), Stop> {
@@ -255,7 +284,12 @@ impl Driver<'_> {
         from: usize,
         until: Micros,
     ) -> Result<Option<Paused>, Stop> {
-        feed.batch.convert(feed.input.converted_fields, &self.cx);
+        if let Some(shards) = &mut self.shards {
+            let paused = shards.read(self.pipeline, &mut self.cx, feed, from, until);
+            self.collect_shards(false);
+            return self.check_writes().map(|()| paused);
+        }
+        feed.input.prepare(&mut feed.batch, 1, &mut self.cx);
         let paused =
             self.pipeline.read(feed.index, &feed.batch, from, until, &self.cx, &mut self.out);
         self.cx.set_record(None);
@@ -269,19 +303,22 @@ impl Driver<'_> {
     }
 
     pub(super) fn end(&mut self, feed: &mut Feed) -> Result<(), Stop> {
-        self.pipeline.end(feed.index, &self.cx, &mut self.out);
-        feed.report_unseen(self.report);
+        match &mut self.shards {
+            Some(shards) => shards.end(self.pipeline, &mut self.cx, feed.index),
+            None => self.pipeline.end(feed.index, &self.cx, &mut self.out),
+        }
+        self.collect_shards(true);
         self.collect(None)?;
+        feed.report_unseen(self.report);
         if feed.sources.is_empty() || self.is_loading { Ok(()) } else { self.checkpoint_or_warn() }
     }
 
     /// Reports what the last call of the pipeline met, in the batch of `feed` if it read one.
     pub(super) fn collect(&mut self, mut feed: Option<&mut Feed>) -> Result<(), Stop> {
         for problem in self.cx.take_problems() {
-            let (reason, message) = (problem.reason.name(), &problem.message);
             match &mut feed {
                 Some(feed) => feed.report_problem(&problem, self.report),
-                None => self.report.reject(&Reject { reason, message, origin: None, event: None }),
+                None => self.report.reject(&Reject::of(&problem)),
             }
         }
         for remark in self.out.take_remarks() {

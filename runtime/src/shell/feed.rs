@@ -2,20 +2,23 @@
 
 mod ahead;
 mod messages;
+mod passage;
 
 use std::io::{self, Read};
 
 use ahead::{Block, Splitter};
+pub(super) use ahead::{Crew, Helper, Threads, useful_threads};
+pub(super) use passage::Passage;
 
 use super::Stop;
 use super::args::FileFormat;
-use super::report::{Origin, Reject, Report};
+use super::report::Report;
 use super::sources::{Reader, Source};
 use crate::decode::{
     Batch, CsvFormat, Format, JsonFormat, MAX_EVENT_BYTES, More, PADDING, Sightings,
 };
 use crate::pipeline::Input;
-use crate::{Context, Problem, Reason, nearest_name};
+use crate::{Context, Problem, nearest_name};
 
 /// How much is read at once. It stays in the processor's cache.
 pub(super) const BLOCK_BYTES: usize = 128 << 10;
@@ -52,18 +55,13 @@ pub(super) struct Feed {
     position: u64,
     format: Option<Decoder>,
     pub batch: Batch,
-    /// The name of the source that the batch is from.
-    label: String,
-    /// The number in that source of the batch's first line.
-    line: u64,
+    passage: Passage,
     /// How much of the batch was decoded.
     consumed: usize,
     /// How much the last batch left over.
     carried: usize,
     /// Whether the batch is its source's last.
     is_last: bool,
-    /// How many of the batch's malformed parts have been reported.
-    reported: usize,
     /// What the sources that have ended had, and the fields already warned of.
     sightings: Sightings,
     pub events: u64,
@@ -82,12 +80,15 @@ impl Feed {
             position: 0,
             format: None,
             batch: Batch::default(),
-            label: String::new(),
-            line: 1,
+            passage: Passage {
+                input: input.name,
+                label: input.name.into(),
+                line: 1,
+                ..Passage::default()
+            },
             consumed: 0,
             carried: 0,
             is_last: true,
-            reported: 0,
             sightings: Sightings {
                 seen: (0..input.fields.len())
                     .map(|field| input.optional_fields.contains(&field))
@@ -107,14 +108,15 @@ impl Feed {
     pub fn read(
         &mut self,
         stdin: &mut Option<Reader>,
-        threads: usize,
+        threads: &Threads<'_>,
         cx: &Context,
     ) -> Result<(), Stop> {
         self.advance();
         if self.reader.is_none() {
-            let file = (threads > 1).then(|| self.sources[self.ended].plain_file()).flatten();
-            self.splitter = file.and_then(|(file, start)| Splitter::new(file, start, threads));
-        } else if self.take_block(cx).map_err(|error| self.failure(&error))? {
+            let file = (threads.count > 1).then(|| self.sources[self.ended].plain_file()).flatten();
+            self.splitter =
+                file.and_then(|(file, start)| Splitter::new(file, start, threads.count));
+        } else if self.take_block(threads, cx).map_err(|error| self.failure(&error))? {
             return Ok(());
         }
         let reader = self.reader.take().map_or_else(|| self.sources[self.ended].open(stdin), Ok);
@@ -134,11 +136,11 @@ impl Feed {
     }
 
     /// Takes the next block from those that are decoded ahead, and says whether there was one.
-    fn take_block(&mut self, cx: &Context) -> io::Result<bool> {
+    fn take_block(&mut self, threads: &Threads<'_>, cx: &Context) -> io::Result<bool> {
         let (Some(splitter), Some(format)) = (&mut self.splitter, &mut self.format) else {
             return Ok(false);
         };
-        if !splitter.split(self.position, format.format(), self.input, cx) {
+        if !splitter.split(self.position, format.format(), self.input, threads, cx) {
             return Ok(false);
         }
         // An unfinished event is read again.
@@ -170,11 +172,12 @@ impl Feed {
 
     /// Drops the batch, and keeps the unfinished event at its end.
     fn advance(&mut self) {
-        self.line += u64::from(self.batch.lines);
+        self.passage.line += u64::from(self.batch.lines);
         self.position += self.consumed as u64;
         if std::mem::take(&mut self.is_last) {
             self.gather_sightings();
-            (self.format, self.line, self.label) = (None, 1, self.sources[self.ended].label());
+            (self.format, self.passage.line) = (None, 1);
+            self.passage.label = self.sources[self.ended].label().into();
             self.consumed = self.batch.filled;
             (self.carried, self.position) = (0, 0);
         }
@@ -183,7 +186,7 @@ impl Feed {
             self.batch.filled -= std::mem::take(&mut self.consumed);
         }
         self.batch.clear();
-        self.reported = 0;
+        self.passage.reported = 0;
     }
 
     /// The `len` bytes after the input.
@@ -222,6 +225,7 @@ impl Feed {
             self.consumed =
                 format.decode(&mut self.batch, more).map_err(|cause| self.failure(&cause))?;
         }
+        self.note_remarks();
         self.carried = self.batch.filled - self.consumed;
         self.events += self.batch.records.len() as u64;
         self.is_last = more == More::Never;
@@ -231,48 +235,35 @@ impl Feed {
 
     /// Reports a problem that the pipeline met in this batch.
     pub fn report_problem(&mut self, problem: &Problem, report: &mut Report) {
-        let record = problem.record.filter(|record| *record < self.batch.records.len());
-        if let Some(record) = record {
-            self.report_malformed(record, report);
-        }
-        report.reject(&Reject {
-            reason: problem.reason.name(),
-            message: &problem.message,
-            origin: record.map(|record| self.origin(self.batch.records[record].line)),
-            event: record.map(|record| self.batch.raw(record)),
-        });
+        self.passage.report_problem(&self.batch, problem, report);
     }
 
     /// Reports what is malformed before the record at an index, which may be past the last.
     pub fn report_malformed(&mut self, before: usize, report: &mut Report) {
-        self.report_remarks(report);
-        let end = self.batch.records.get(before).map_or(usize::MAX, |record| record.start as usize);
-        while let Some(malformed) =
-            self.batch.malformed.get(self.reported).filter(|next| next.bytes.start < end)
-        {
-            report.reject(&Reject {
-                reason: Reason::Malformed.name(),
-                message: &malformed.message,
-                origin: Some(self.origin(malformed.line)),
-                event: Some(&self.batch.bytes[malformed.bytes.clone()]),
-            });
-            self.reported += 1;
-        }
+        self.passage.report_malformed(&self.batch, before, report);
     }
 
-    fn report_remarks(&mut self, report: &mut Report) {
+    /// Hands over the batch, and the reporting on it. `spare` takes its place.
+    pub fn give_up_batch(&mut self, mut spare: Batch) -> (Batch, Passage) {
+        std::mem::swap(&mut self.batch, &mut spare);
+        let (batch, consumed) = (spare, std::mem::take(&mut self.consumed));
+        let unfinished = &batch.bytes[consumed..batch.filled];
+        self.batch.clear();
+        self.batch.filled = 0;
+        self.room(unfinished.len()).copy_from_slice(unfinished);
+        (self.batch.filled, self.batch.lines) = (unfinished.len(), batch.lines);
+        self.position += consumed as u64;
+        let warnings = std::mem::take(&mut self.passage.warnings);
+        (batch, Passage { warnings, ..self.passage.clone() })
+    }
+
+    fn note_remarks(&mut self) {
         let Some(Decoder::Csv(format)) = &mut self.format else { return };
         for remark in format.take_remarks() {
-            let line = remark.line.map(|line| format!(":{}", self.origin(line).line));
-            report.warn(&format!("{}{}: {}", self.label, line.unwrap_or_default(), remark.message));
-        }
-    }
-
-    fn origin(&self, line_in_batch: u32) -> Origin<'_> {
-        Origin {
-            input: self.input.name,
-            file: &self.label,
-            line: self.line + u64::from(line_in_batch),
+            let line = remark.line.map(|line| format!(":{}", self.passage.origin(line).line));
+            let warning =
+                format!("{}{}: {}", self.passage.label, line.unwrap_or_default(), remark.message);
+            self.passage.warnings.push_back(warning);
         }
     }
 

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use same_file::Handle;
 
+use super::NewPipeline;
 use crate::value::Micros;
 
 /// The source of time.
@@ -53,6 +54,8 @@ pub struct Host {
     pub is_terminal: bool,
     /// The time.
     pub clock: Box<dyn Clock>,
+    /// Makes more copies of the pipeline, for other threads.
+    pub new_pipeline: Option<NewPipeline>,
 }
 
 impl Host {
@@ -73,6 +76,7 @@ impl Host {
             stderr: Box::new(io::stderr()),
             is_terminal: io::stderr().is_terminal(),
             clock: Box::new(SystemClock(Instant::now())),
+            new_pipeline: None,
         }
     }
 }

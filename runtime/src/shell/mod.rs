@@ -20,6 +20,7 @@ mod report;
 mod serve;
 mod service;
 mod setup;
+mod shards;
 mod signals;
 mod sink;
 mod sources;
@@ -37,6 +38,9 @@ use report::Report;
 use sink::Sink;
 
 use crate::pipeline::{Manifest, Pipeline};
+
+/// That of a process's first thread, so that rules which run there run on any other.
+const STACK_BYTES: usize = 8 << 20;
 
 /// How a run ended. The number is the exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +71,8 @@ pub type NewPipeline = fn() -> Box<dyn Pipeline<Outputs>>;
 
 /// Runs a pipeline with this process's arguments and streams.
 pub fn main(manifest: &'static Manifest, new_pipeline: NewPipeline) -> ExitCode {
-    let status = with_args(manifest, Host::process(), &mut |args, host, report| {
+    let host = Host { new_pipeline: Some(new_pipeline), ..Host::process() };
+    let status = with_args(manifest, host, &mut |args, host, report| {
         #[cfg(feature = "kafka")]
         if let Some(name) = &args.group {
             return group::run(manifest, new_pipeline, name, args, &host, report);

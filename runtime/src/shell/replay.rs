@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Stop;
 use super::driver::Driver;
-use super::feed::Feed;
+use super::feed::{Feed, Threads};
 use super::report::count;
 use crate::pipeline::Paused;
 use crate::value::Micros;
@@ -73,7 +73,11 @@ impl Driver<'_> {
         }
         while paused.is_none() && !feed.has_ended() {
             let bytes_before = feed.bytes;
-            feed.read(&mut self.stdin, self.threads, &self.cx)?;
+            let threads = Threads {
+                count: self.threads,
+                shards: self.shards.as_ref().map(|shards| shards as _),
+            };
+            feed.read(&mut self.stdin, &threads, &self.cx)?;
             progress.bytes = progress.bytes + feed.bytes - bytes_before;
             progress.events += feed.batch.records.len() as u64;
             self.begin();

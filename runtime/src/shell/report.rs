@@ -5,6 +5,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use super::sink::Sink;
+use crate::Problem;
 use crate::value::{Datum, Text};
 
 /// How many lines are shown at once. After that it is one a second.
@@ -27,6 +28,13 @@ pub(super) struct Reject<'a> {
     pub message: &'a str,
     pub origin: Option<Origin<'a>>,
     pub event: Option<&'a [u8]>,
+}
+
+impl<'a> Reject<'a> {
+    /// That of a problem which came with no event.
+    pub fn of(problem: &'a Problem) -> Self {
+        Self { reason: problem.reason.name(), message: &problem.message, origin: None, event: None }
+    }
 }
 
 /// Lets a burst through, and then one a second.

@@ -100,6 +100,8 @@ pub(super) fn drive(
         stdin: Some(host.stdin),
         is_terminal: host.is_terminal,
         threads: args.threads,
+        new_pipeline: host.new_pipeline,
+        shards: None,
         service,
         is_loading: false,
         server,

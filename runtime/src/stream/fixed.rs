@@ -88,6 +88,8 @@ struct OpenWindows {
     closes_after: Micros,
     vacant_folds: Vec<u32>,
     fold_count: u32,
+    /// In a shard, the event that each fold's window stems from.
+    origins: Vec<u32>,
     /// The group being closed, and through when.
     closing: Option<(usize, Micros)>,
     /// After a hopping window, the group and the place in its `recent` of the row's next one.
@@ -153,7 +155,11 @@ impl OpenWindows {
         }
         let (_, fold) = *group.open.entry(end).or_insert_with(|| {
             self.fold_count += u32::from(self.vacant_folds.is_empty());
-            (start, self.vacant_folds.pop().unwrap_or(self.fold_count - 1))
+            let fold = self.vacant_folds.pop().unwrap_or(self.fold_count - 1);
+            if let Some(origin) = cx.turns.origin() {
+                *lane_state(&mut self.origins, fold as usize) = origin;
+            }
+            (start, fold)
         });
         group.recent.add((start, end), fold);
         self.reschedule(slot);
@@ -161,11 +167,13 @@ impl OpenWindows {
     }
 
     fn reschedule(&mut self, slot: usize) {
-        let due = self.groups[slot]
-            .open
-            .first_key_value()
-            .map(|(end, _)| (end + self.closes_after, slot as u32));
-        self.schedule.set_due(slot, due);
+        let first = self.groups[slot].open.first_key_value();
+        self.schedule.set_due(slot, first.map(|(end, (_, fold))| self.timer(slot, *end, *fold)));
+    }
+
+    /// When a window of the group in a slot closes, and its tag.
+    fn timer(&self, slot: usize, end: Micros, fold: u32) -> (Micros, u32) {
+        (end + self.closes_after, self.origins.get(fold as usize).copied().unwrap_or(slot as u32))
     }
 
     /// Closes the next window that is due, and returns its bounds, label and fold.
@@ -192,6 +200,7 @@ impl OpenWindows {
                 group.recent.0.retain(|(other, _)| *other != end);
                 self.closing = Some((slot, through));
                 self.vacant_folds.push(fold);
+                cx.turns.timer(self.timer(slot, end, fold));
                 return Some((start, end, &self.groups[slot].label, fold));
             }
             self.closing = None;
@@ -218,6 +227,7 @@ impl<F: Fold> FixedWindows<F> {
                 closes_after,
                 vacant_folds,
                 fold_count: 0,
+                origins: Vec::new(),
                 closing: None,
                 next_hop: None,
             },
@@ -277,5 +287,5 @@ encoded_as! {
     (Recent): |recent| recent.0.last().copied(), |last: Option<(Micros, u32)>| Self(last.into_iter().collect());
 }
 encoded!(Group { label, recent, open, emitted });
-saved!(OpenWindows { schedule, groups, vacant_folds, fold_count } but { closes_after, closing, next_hop });
+saved!(OpenWindows { schedule, groups, vacant_folds, fold_count } but { closes_after, closing, next_hop, origins });
 saved!([F: Fold] FixedWindows<F> { windows, folds } but {});

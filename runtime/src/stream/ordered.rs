@@ -154,13 +154,21 @@ impl<S: Sequence> Ordered<S> {
             return report_late(cx);
         }
         // By key, an overdue timer waits for `advance`: this row may be a window's result that was
-        // due before it.
-        if self.schedule.may_have_work(watermark) && (!by_key || row.time <= watermark) {
-            self.catch_up(progress(), cx, emit);
+        // due before it. In a shard, the other keys' timers wait for their turn.
+        let (mut is_behind, origin) = (self.schedule.may_have_work(watermark), cx.turns.origin());
+        if is_behind && origin.is_none() {
+            is_behind = false;
+            if !by_key || row.time <= watermark {
+                self.catch_up(progress(), cx, emit);
+            }
         }
         self.arrivals = self.arrivals.wrapping_add(1);
-        let slot = self.schedule.lane(key, row.time, by_key, cx);
+        let (slot, tag) =
+            (self.schedule.lane(key, row.time, by_key, cx), origin.unwrap_or(self.arrivals));
         let lane = lane_state(&mut self.lanes, slot);
+        if is_behind {
+            self.schedule.set_due(slot, lane.catch_up(&self.rule, watermark, cx, emit));
+        }
         let is_late = row.time < lane.reached.0;
         if is_late && self.late.refuses(cx) {
             return;
@@ -171,13 +179,13 @@ impl<S: Sequence> Ordered<S> {
             if !cannot_wait {
                 lane.reached.raise(row.time);
             }
-            lane.tag = self.arrivals;
+            lane.tag = tag;
             lane.state.take(&self.rule, row, cx, emit);
         } else {
             row.input.with_bytes(cx, |input| {
                 let packed =
                     (Piece::<()>::Packed(std::slice::from_ref(&row.mark)), input, row.label);
-                lane.waiting.push(row.time, self.arrivals, packed);
+                lane.waiting.push(row.time, tag, packed);
             });
         }
         self.schedule.set_due(slot, lane.next(&self.rule).0);
@@ -199,7 +207,8 @@ impl<S: Sequence> Ordered<S> {
     #[inline(never)]
     fn catch_up(&mut self, progress: Progress, cx: &Context, emit: &mut S::Emit<'_>) {
         while let Some((slot, through)) = self.schedule.next_due(progress, cx) {
-            let due = self.lanes[slot].run(&self.rule, through, cx, emit);
+            let due =
+                self.lanes[slot].run(&self.rule, through, cx, emit, |timer| cx.turns.timer(timer));
             self.schedule.set_due(slot, due);
         }
         self.schedule.sweep(&mut self.lanes, progress, cx);
@@ -217,7 +226,19 @@ impl<S: Sequence> Lane<S> {
         }
     }
 
-    /// Does the work due through a time, and says when there is more.
+    /// The same as [`Lane::run`], as part of other work.
+    #[inline(never)]
+    fn catch_up(
+        &mut self,
+        rule: &S::Rule,
+        through: Micros,
+        cx: &Context,
+        emit: &mut S::Emit<'_>,
+    ) -> Due {
+        self.run(rule, through, cx, emit, |_| {})
+    }
+
+    /// Does the work due through a time, and says when there is more. It tells `begin` of each timer that the schedule would hold.
     #[inline(always)]
     fn run(
         &mut self,
@@ -225,10 +246,16 @@ impl<S: Sequence> Lane<S> {
         through: Micros,
         cx: &Context,
         emit: &mut S::Emit<'_>,
+        begin: impl Fn((Micros, u32)),
     ) -> Due {
+        let mut last = None;
         loop {
             let (due, is_row) = self.next(rule);
-            let Some((time, _)) = due.filter(|(time, _)| *time <= through) else { return due };
+            let Some((time, tag)) = due.filter(|(time, _)| *time <= through) else { return due };
+            // Rows that only pass through share a lane with other shards' rows.
+            if last.replace(time) != Some(time) || !S::KEEPS_STATE {
+                begin((time, tag));
+            }
             // An input that has ended may have more in the next run.
             if time != Micros::MAX {
                 self.reached.raise(time);

@@ -30,6 +30,7 @@ pub const fn input(name: &'static str, kind: InputKind) -> Input {
         text_fields: &[],
         converted_fields: &[],
         key_fields: &[],
+        share_out: None,
         needs_arrival_time: false,
         connector: None,
         included: &[],
@@ -210,6 +211,7 @@ impl Folder {
             stderr: capture(stderr.clone()),
             is_terminal: false,
             clock: Box::new(TestClock::default()),
+            new_pipeline: None,
         };
         adjust(&mut host);
         let mut echo = Echo { outputs: manifest.outputs, ticks: Vec::new() };

@@ -72,7 +72,7 @@ impl Analysed {
         self.plan.inputs[input].connector.as_ref().is_none_or(|own| own.kind != Connector::HEALTH)
     }
 
-    fn fields(&self, input: usize) -> &[SourceField] {
+    pub(super) fn fields(&self, input: usize) -> &[SourceField] {
         match &self.plan[self.plan.inputs[input].source].op {
             Op::Source(source) => &source.fields,
             _ => &[],

@@ -7,12 +7,12 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::thread::{self, JoinHandle};
+use std::thread;
 
 use memchr::memchr;
 
 use crate::Context;
-use crate::decode::{Batch, Conversion, Format, More, PADDING, Sightings};
+use crate::decode::{Batch, Format, More, PADDING, Sightings};
 use crate::lock::locked;
 use crate::pipeline::Input;
 use crate::shell::sources::{Reader, read_at};
@@ -39,7 +39,9 @@ struct Shared {
     file: File,
     /// The offset of the first block, which is that of a line.
     start: u64,
-    converted_fields: &'static [(usize, Conversion)],
+    input: &'static Input,
+    /// How many shards there are.
+    shards: u8,
     most_ahead: u64,
     blocks: Mutex<Blocks>,
     is_ready: Condvar,
@@ -61,8 +63,12 @@ struct Blocks {
 }
 
 impl Blocks {
+    fn has_room(&self, most_ahead: u64) -> bool {
+        self.claimed < self.taken + most_ahead
+    }
+
     fn claim(&mut self, most_ahead: u64) -> Option<(u64, Batch)> {
-        (self.claimed < self.taken + most_ahead).then(|| {
+        (self.has_room(most_ahead) && !self.has_stopped).then(|| {
             self.claimed += 1;
             (self.claimed - 1, self.spare.pop().unwrap_or_default())
         })
@@ -95,33 +101,68 @@ impl Maker {
         if consumed != batch.filled || !self.format.is_between_events() {
             return None;
         }
-        batch.convert(shared.converted_fields, &self.cx);
+        shared.input.prepare(&mut batch, shared.shards, &mut self.cx);
         let sightings = self.format.sightings();
         let count = sightings.others.len() + sightings.seen.iter().filter(|seen| **seen).count();
         let sightings =
             (std::mem::replace(&mut self.sighted, count) != count).then(|| sightings.clone());
         Some(Block { batch, sightings })
     }
+}
 
-    fn keep_making(mut self, shared: &Shared) {
+/// The threads that may work on a file.
+pub(in crate::shell) struct Threads<'a> {
+    pub count: usize,
+    /// There is one if they are running already, each with a shard.
+    pub shards: Option<&'a dyn Crew>,
+}
+
+/// Threads that can decode between other work.
+pub(in crate::shell) trait Crew {
+    /// How many there are, with the calling one.
+    fn count(&self) -> u8;
+
+    /// Gives each of the others a helper to use whenever it has nothing else to do.
+    fn employ(&self, helpers: Vec<Helper>);
+}
+
+/// With which a thread makes blocks.
+pub(in crate::shell) struct Helper {
+    shared: Arc<Shared>,
+    /// There is none after a block that it could not decode, which left its format in the middle of something.
+    maker: Option<Maker>,
+}
+
+impl Helper {
+    /// Makes a block if there is room for one, and says whether it did.
+    pub fn help(&mut self) -> bool {
+        let shared = &*self.shared;
+        let Some(maker) = &mut self.maker else { return false };
+        let Some((number, batch)) = locked(&shared.blocks).claim(shared.most_ahead) else {
+            return false;
+        };
+        let block = maker.make(shared, number, batch);
+        self.maker.take_if(|_| block.is_none());
         let mut blocks = locked(&shared.blocks);
-        while !blocks.has_stopped {
-            let Some((number, batch)) = blocks.claim(shared.most_ahead) else {
+        blocks.ready.insert(number, block);
+        if blocks.is_awaited && number == blocks.taken {
+            shared.is_ready.notify_one();
+        }
+        true
+    }
+
+    pub fn is_wanted(&self) -> bool {
+        self.maker.is_some() && !locked(&self.shared.blocks).has_stopped
+    }
+
+    /// Makes blocks for as long as they are wanted.
+    fn keep_helping(mut self) {
+        while self.is_wanted() {
+            while self.help() {}
+            let mut blocks = locked(&self.shared.blocks);
+            if !blocks.has_stopped && !blocks.has_room(self.shared.most_ahead) {
                 blocks.resting += 1;
-                blocks = shared.has_room.wait(blocks).unwrap_or_else(PoisonError::into_inner);
-                continue;
-            };
-            drop(blocks);
-            let block = self.make(shared, number, batch);
-            blocks = locked(&shared.blocks);
-            // Its format is now in the middle of something.
-            let has_failed = block.is_none();
-            blocks.ready.insert(number, block);
-            if blocks.is_awaited && number == blocks.taken {
-                shared.is_ready.notify_one();
-            }
-            if has_failed {
-                return;
+                drop(self.shared.has_room.wait(blocks));
             }
         }
     }
@@ -129,81 +170,74 @@ impl Maker {
 
 /// The blocks of a file from some line on.
 struct Ahead {
-    shared: Arc<Shared>,
     /// With which the pipeline's thread makes blocks when it has none to process.
-    own: Option<Maker>,
-    threads: Vec<JoinHandle<()>>,
+    own: Helper,
 }
 
 impl Ahead {
-    /// Starts a thread for each of the `makers` but one.
-    pub fn new(
+    /// Puts other threads to work with all the `makers` but one.
+    fn new(
         file: File,
         start: u64,
-        converted_fields: &'static [(usize, Conversion)],
+        input: &'static Input,
         mut makers: Vec<Maker>,
+        threads: &Threads<'_>,
     ) -> Self {
         let (blocks, is_ready, has_room) = Default::default();
-        let most_ahead = SPARE_BLOCKS + 2 * makers.len() as u64;
-        let shared = Arc::new(Shared {
-            file,
-            start,
-            converted_fields,
-            most_ahead,
-            blocks,
-            is_ready,
-            has_room,
-        });
-        let own = makers.pop();
-        let spawn = |maker: Maker| {
-            let shared = shared.clone();
-            thread::Builder::new()
-                .name("decoder".into())
-                .spawn(move || maker.keep_making(&shared))
-                .ok()
-        };
-        Self { threads: makers.into_iter().filter_map(spawn).collect(), shared, own }
+        let (shards, most_ahead) =
+            (threads.shards.map_or(1, Crew::count), SPARE_BLOCKS + 2 * makers.len() as u64);
+        let shared =
+            Arc::new(Shared { file, start, input, shards, most_ahead, blocks, is_ready, has_room });
+        let own = Helper { shared: shared.clone(), maker: makers.pop() };
+        let helpers =
+            makers.into_iter().map(|maker| Helper { shared: shared.clone(), maker: Some(maker) });
+        match threads.shards {
+            Some(shards) => shards.employ(helpers.collect()),
+            // A thread that cannot be had leaves its share to the others.
+            None => helpers.for_each(|helper| {
+                drop(thread::Builder::new().name("decoder".into()).spawn(|| helper.keep_helping()))
+            }),
+        }
+        Self { own }
     }
 
     /// The next block, unless it cannot be decoded alone. `used` is filled again.
-    pub fn next(&mut self, used: Batch) -> Option<Block> {
-        let shared = &*self.shared;
+    fn next(&mut self, used: Batch) -> Option<Block> {
+        let shared = self.own.shared.clone();
         let mut blocks = locked(&shared.blocks);
+        let next = blocks.taken;
         blocks.spare.push(used);
-        loop {
-            let next = blocks.taken;
-            if let Some(block) = blocks.ready.remove(&next) {
-                blocks.taken += 1;
-                if blocks.claimed - blocks.taken <= shared.most_ahead / 2
-                    && std::mem::take(&mut blocks.resting) > 0
-                {
-                    shared.has_room.notify_all();
-                }
-                return block;
-            }
-            if let Some(maker) = &mut self.own
-                && let Some((number, batch)) = blocks.claim(shared.most_ahead)
-            {
+        while !blocks.ready.contains_key(&next) {
+            if self.own.maker.is_some() && blocks.has_room(shared.most_ahead) {
                 drop(blocks);
-                let block = maker.make(shared, number, batch);
-                self.own.take_if(|_| block.is_none());
+                self.own.help();
                 blocks = locked(&shared.blocks);
-                blocks.ready.insert(number, block);
             } else {
                 blocks.is_awaited = true;
                 blocks = shared.is_ready.wait(blocks).unwrap_or_else(PoisonError::into_inner);
                 blocks.is_awaited = false;
             }
         }
+        blocks.taken += 1;
+        if blocks.claimed - blocks.taken <= shared.most_ahead / 2
+            && std::mem::take(&mut blocks.resting) > 0
+        {
+            shared.has_room.notify_all();
+        }
+        blocks.ready.remove(&next)?
     }
 }
 
 impl Drop for Ahead {
     fn drop(&mut self) {
-        locked(&self.shared.blocks).has_stopped = true;
-        self.shared.has_room.notify_all();
-        self.threads.drain(..).for_each(|thread| drop(thread.join()));
+        locked(&self.own.shared.blocks).has_stopped = true;
+        self.own.shared.has_room.notify_all();
     }
+}
+
+/// How many threads are worth starting for so many bytes.
+pub(in crate::shell) fn useful_threads(bytes: u64) -> usize {
+    (bytes / (LEAST_BLOCKS_A_THREAD * BLOCK_BYTES as u64)) as usize
 }
 
 /// Decides when a file is read ahead.
@@ -220,19 +254,25 @@ pub(super) struct Splitter {
 impl Splitter {
     /// One for a file whose text is from `start` on, unless that is too short to gain.
     pub fn new(file: File, start: u64, threads: usize) -> Option<Self> {
-        let blocks = file.metadata().ok()?.len().saturating_sub(start) / BLOCK_BYTES as u64;
-        let threads = threads.min((blocks / LEAST_BLOCKS_A_THREAD) as usize);
+        let threads =
+            threads.min(useful_threads(file.metadata().ok()?.len().saturating_sub(start)));
         (threads > 1).then_some(Self { file, start, threads, next_try: 0, ahead: None })
     }
 
     /// Starts to read ahead after `read` bytes of text, if it is time to. Says whether it is reading ahead.
-    pub fn split(&mut self, read: u64, format: &dyn Format, input: &Input, cx: &Context) -> bool {
+    pub fn split(
+        &mut self,
+        read: u64,
+        format: &dyn Format,
+        input: &'static Input,
+        threads: &Threads<'_>,
+        cx: &Context,
+    ) -> bool {
         if self.ahead.is_none() && read >= self.next_try && format.is_between_events() {
             let maker = |_| Some(Maker { format: format.fork()?, cx: cx.fork(), sighted: 0 });
             let parts = self.file.try_clone().ok().zip((0..self.threads).map(maker).collect());
-            self.ahead = parts.map(|(file, makers)| {
-                Ahead::new(file, self.start + read, input.converted_fields, makers)
-            });
+            self.ahead = parts
+                .map(|(file, makers)| Ahead::new(file, self.start + read, input, makers, threads));
             self.next_try = 2 * read + LEAST_BLOCKS_A_THREAD * BLOCK_BYTES as u64;
         }
         self.ahead.is_some()

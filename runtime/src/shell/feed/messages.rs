@@ -15,12 +15,7 @@ impl Feed {
             Source { path: Some(input.name.into()), format: None, size: None, redirected: None };
         let format =
             Some(Decoder::Messages(MessageFormat::new(input.fields, input.included).into()));
-        Self {
-            format,
-            label: input.name.into(),
-            is_last: false,
-            ..Self::new(index, input, vec![source])
-        }
+        Self { format, is_last: false, ..Self::new(index, input, vec![source]) }
     }
 
     /// Decodes the lines of [`Messages`].

@@ -152,6 +152,7 @@ mod tests {
         text_fields: &[0],
         converted_fields: &[],
         key_fields: &[0, 1],
+        share_out: None,
         needs_arrival_time: false,
         connector: None,
         included: &[],

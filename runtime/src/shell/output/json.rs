@@ -6,6 +6,7 @@ use crate::pipeline::{Change, Column, ColumnStyle, Output};
 use crate::value::{Datum, Text, write_json_string};
 
 /// Writes the rows of one output.
+#[derive(Clone)]
 pub(super) struct RowWriter {
     columns: &'static [Column],
     /// `,"name":` for each column, or `None` if the names are known only from the row.

@@ -8,6 +8,7 @@ mod mirror;
 mod post;
 mod raised;
 mod table;
+mod transcript;
 
 pub(super) use document::{csv_document, json_document};
 pub(super) use index::write_key_part;
@@ -15,15 +16,16 @@ use jiff::tz::TimeZone;
 pub(super) use mirror::{Mirrors, write_cells};
 pub(super) use post::Post;
 pub(super) use raised::{Notices, as_cleared};
+pub(super) use transcript::{Template, Transcript};
 
 use super::Stop;
 use super::args::FileFormat;
 use super::sink::Sink;
 use super::targets::Target;
-use crate::Context;
 use crate::pipeline::{Change, Column, ColumnStyle, Manifest, Now, Output, Results};
 use crate::stream::Transition;
 use crate::value::{Datum, Micros, Text};
+use crate::{Context, Turn};
 
 pub(super) const STANDARD_OUTPUT: &str = "standard output";
 const ID_KEY: &str = "$id";
@@ -51,6 +53,9 @@ pub struct Outputs {
     pub(super) written: Vec<u64>,
     /// Whether rows are dropped, because they were written before.
     pub(super) is_muted: bool,
+    /// In a shard, the rows of its [`Transcript`], and the turn of the next.
+    transcribed: Option<Vec<(Turn, usize, usize)>>,
+    turn: Turn,
 }
 
 /// Something that the user must hear of.
@@ -63,6 +68,7 @@ pub(super) enum Remark {
     },
 }
 
+#[derive(Clone)]
 struct Route {
     destination: usize,
     json: json::RowWriter,
@@ -129,6 +135,8 @@ impl Outputs {
             post,
             mirrors,
             is_muted: false,
+            transcribed: None,
+            turn: Turn::default(),
         }
     }
 
@@ -215,7 +223,7 @@ impl Results for Outputs {
         }
         for Route { destination, json } in &self.routes[output] {
             let Destination { sink, layout } = &mut self.destinations[*destination];
-            let out = &mut sink.buffer;
+            let (start, out) = (sink.buffer.len(), &mut sink.buffer);
             match layout {
                 _ if yields_nothing(declared.columns, row, cx) => {}
                 Layout::Lines => {
@@ -239,7 +247,10 @@ impl Results for Outputs {
                     }
                 }
             }
-            sink.flush_if_full();
+            match &mut self.transcribed {
+                Some(rows) => rows.push((self.turn, *destination, sink.buffer.len() - start)),
+                None => sink.flush_if_full(),
+            }
         }
         if declared.columns.iter().any(is_spread) {
             self.cx.begin(Now::default());

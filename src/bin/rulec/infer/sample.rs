@@ -26,6 +26,7 @@ static MANIFEST: Manifest = Manifest {
         text_fields: &[],
         converted_fields: &[],
         key_fields: &[],
+        share_out: None,
         needs_arrival_time: false,
         connector: None,
         included: &[],
