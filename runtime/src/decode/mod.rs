@@ -34,7 +34,7 @@ pub use token::is_number;
 pub const MAX_EVENT_BYTES: usize = 16 << 20;
 
 /// How many bytes after the input let every event take the quick paths, which read whole vectors.
-pub const PADDING: usize = 64;
+pub const PADDING: usize = 256;
 
 /// The deepest nesting of arrays and objects in an event.
 pub const MAX_DEPTH: usize = 128;

@@ -5,17 +5,21 @@
 //! and has its fields in the same places. One vector pass finds the end of a line and hashes the
 //! positions of its punctuation to pick a shape; a second checks the ranges.
 
+use std::hint::select_unpredictable;
+
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
+use fearless_simd::{Level, dispatch, mask8x64, u8x64};
 
 use super::{Batch, Record, Slot};
 
 const BLOCK: usize = 64;
 /// The longest line that can have a shape.
 const MAX_LINE: usize = 32 * BLOCK;
+/// Lines of up to so many blocks all get as many as the longest, since a branch on their length could not be predicted.
+const EVEN_BLOCKS: usize = 4;
 /// How many blocks all shapes may have together: 1 MiB.
 const MAX_BLOCKS: usize = 8192;
-const BUCKETS: usize = 4096;
+const BUCKETS: usize = 8192;
 /// How many shapes may share a bucket.
 const MAX_CHAIN: usize = 4;
 /// The lowest byte that may vary inside a string. Quotes, commas, signs and points are below it.
@@ -31,6 +35,18 @@ const REST_LINES: u32 = 64 * TRIAL_LINES;
 struct Ranges {
     low: [u8; BLOCK],
     width: [u8; BLOCK],
+}
+
+impl Ranges {
+    /// The bytes of a block that are out of range.
+    #[inline(always)]
+    fn excludes<S: Simd>(&self, simd: S, block: &[u8; BLOCK]) -> mask8x64<S> {
+        let (block, low) =
+            (u8x64::load_array_ref(simd, block), u8x64::load_array_ref(simd, &self.low));
+        // The range of plain characters cannot leave out the backslash, which lies within it.
+        let new_escape = block.simd_eq(b'\\') & low.simd_eq(PLAIN);
+        u8x64::load_array_ref(simd, &self.width).simd_lt(block - low) | new_escape
+    }
 }
 
 /// The length of a line with its line end, and a hash of where its punctuation is.
@@ -70,6 +86,8 @@ pub(super) struct Shapes {
     slots: Vec<Slot>,
     /// Outlines missed once. Only one that comes again is worth a shape.
     missed: Box<[u32; BUCKETS]>,
+    /// How many blocks of each line are looked at, at least.
+    least_blocks: usize,
     batch: u64,
     hits: u32,
     misses: u32,
@@ -86,6 +104,7 @@ impl Shapes {
             ranges: Vec::new(),
             slots: Vec::new(),
             missed: Box::new([0; BUCKETS]),
+            least_blocks: 1,
             batch: 0,
             hits: 0,
             misses: 0,
@@ -116,7 +135,11 @@ impl Shapes {
             return None;
         }
         let before = batch.records.len();
-        let outline = dispatch!(self.level, simd => self.match_lines_with(simd, batch, at));
+        let outline = dispatch!(self.level, simd => match self.least_blocks {
+            ..=2 => self.match_lines_with::<_, 2>(simd, batch, at),
+            3 => self.match_lines_with::<_, 3>(simd, batch, at),
+            _ => self.match_lines_with::<_, EVEN_BLOCKS>(simd, batch, at),
+        });
         self.hits = self.hits.saturating_add((batch.records.len() - before) as u32);
         self.misses += 1;
         if self.hits.saturating_add(self.misses) >= TRIAL_LINES {
@@ -129,7 +152,7 @@ impl Shapes {
     }
 
     #[inline(always)]
-    fn match_lines_with<S: Simd>(
+    fn match_lines_with<S: Simd, const LEAST: usize>(
         &mut self,
         simd: S,
         batch: &mut Batch,
@@ -139,16 +162,19 @@ impl Shapes {
         let (bytes, filled) = (bytes.as_slice(), *filled);
         let (mut start, mut line) = (*at, *lines);
         let missed = 'lines: loop {
-            let blocks = bytes[start..].as_chunks().0;
-            let Some(outline) =
-                outline(simd, blocks).filter(|outline| start + outline.len as usize <= filled)
+            let Some((first, more)) = bytes[start..].as_chunks().0.split_first_chunk::<LEAST>()
             else {
                 break None;
             };
-            let blocks = &blocks[..(outline.len as usize).div_ceil(BLOCK)];
+            let Some(outline) =
+                outline(simd, first, more).filter(|outline| start + outline.len as usize <= filled)
+            else {
+                break None;
+            };
+            let more = &more[..(outline.len as usize).div_ceil(BLOCK).saturating_sub(LEAST)];
             let mut shape = &mut self.shapes[self.buckets[outline.bucket()] as usize];
             while shape.outline != outline
-                || !fits(simd, blocks, &self.ranges[shape.ranges as usize..])
+                || !fits(simd, first, more, &self.ranges[shape.ranges as usize..])
             {
                 let next = shape.next as usize;
                 if next == 0 {
@@ -190,23 +216,31 @@ impl Shapes {
         let chain = std::iter::successors(Some(self.buckets[bucket]), |&shape| {
             Some(self.shapes[shape as usize].next)
         });
-        if chain.take_while(|&shape| shape != 0).count() == MAX_CHAIN {
-            return;
+        let chain: Vec<_> = chain.take_while(|&shape| shape != 0).collect();
+        // The commonest shapes are met first, and stay in front.
+        let number = self.shapes.len() as u32;
+        match chain.last() {
+            _ if chain.len() == MAX_CHAIN => return,
+            Some(&last) => self.shapes[last as usize].next = number,
+            None => self.buckets[bucket] = number,
         }
+        let blocks = line.len().div_ceil(BLOCK);
+        self.least_blocks = self.least_blocks.max(blocks.min(EVEN_BLOCKS));
         self.shapes.push(Shape {
             outline,
-            next: self.buckets[bucket],
             ranges: self.ranges.len() as u32,
             slots: self.slots.len() as u32,
             start: (line.len() - line.trim_ascii_start().len()) as u32,
             len: line.trim_ascii().len() as u32,
             ..Shape::default()
         });
-        self.buckets[bucket] = self.shapes.len() as u32 - 1;
         self.slots.extend_from_slice(slots);
-        self.ranges.extend(permitted(line).chunks(BLOCK).map(|chunk| {
+        let permitted = permitted(line);
+        self.ranges.extend((0..blocks.max(EVEN_BLOCKS)).map(|block| {
             // What follows the line may be anything.
-            let range = |index: usize| chunk.get(index).copied().unwrap_or((0, u8::MAX));
+            let range = |index: usize| {
+                permitted.get(block * BLOCK + index).copied().unwrap_or((0, u8::MAX))
+            };
             Ranges {
                 low: std::array::from_fn(|i| range(i).0),
                 width: std::array::from_fn(|i| range(i).1 - range(i).0),
@@ -215,41 +249,65 @@ impl Shapes {
     }
 }
 
-#[inline(always)]
-fn outline<S: Simd>(simd: S, blocks: &[[u8; BLOCK]]) -> Option<Outline> {
-    let mix = |hash: u64, bits: u64| {
-        let product = u128::from(hash ^ bits) * 0x9E37_79B9_7F4A_7C15;
-        (product >> 64) as u64 ^ product as u64
-    };
-    let mut hash = 0;
-    for (index, block) in blocks.iter().take(MAX_LINE / BLOCK).enumerate() {
+/// An [`Outline`] in the making.
+struct Tracing {
+    len: u32,
+    sum: u64,
+    /// All its bits are set until the line has ended.
+    within: u64,
+}
+
+impl Tracing {
+    #[inline(always)]
+    fn add(&mut self, simd: impl Simd, index: usize, block: &[u8; BLOCK]) {
         let block = u8x64::load_array_ref(simd, block);
-        let punctuation = block.simd_lt(PLAIN).to_bitmask();
         let line_ends = block.simd_eq(b'\n').to_bitmask();
-        if line_ends != 0 {
-            let hash = mix(hash, punctuation & (line_ends ^ (line_ends - 1))) as u32;
-            return Some(Outline {
-                len: (index * BLOCK) as u32 + line_ends.trailing_zeros() + 1,
-                hash,
-            });
-        }
-        hash = mix(hash, punctuation);
+        let own = (line_ends ^ line_ends.wrapping_sub(1)) & self.within;
+        let punctuation = block.simd_lt(PLAIN).to_bitmask() & own;
+        self.len += own.count_ones();
+        self.sum = self.sum.wrapping_add(punctuation.rotate_left(23 * index as u32));
+        self.within = select_unpredictable(line_ends == 0, self.within, 0);
     }
-    None
+}
+
+/// The outline of the line that starts with some blocks, and may go on in `more`.
+#[inline(always)]
+fn outline<const LEAST: usize>(
+    simd: impl Simd,
+    first: &[[u8; BLOCK]; LEAST],
+    more: &[[u8; BLOCK]],
+) -> Option<Outline> {
+    let mut tracing = Tracing { len: 0, sum: 0, within: u64::MAX };
+    for (index, block) in first.iter().enumerate() {
+        tracing.add(simd, index, block);
+    }
+    let mut more = (LEAST..MAX_LINE / BLOCK).zip(more);
+    while tracing.within != 0 {
+        let (index, block) = more.next()?;
+        tracing.add(simd, index, block);
+    }
+    let product = u128::from(tracing.sum) * 0x9E37_79B9_7F4A_7C15;
+    Some(Outline { len: tracing.len, hash: (product >> 64) as u32 ^ (product >> 32) as u32 })
 }
 
 #[inline(always)]
-fn fits<S: Simd>(simd: S, blocks: &[[u8; BLOCK]], ranges: &[Ranges]) -> bool {
-    let mut outside = 0;
-    for (block, ranges) in blocks.iter().zip(ranges) {
-        let block = u8x64::load_array_ref(simd, block);
-        let (low, width) =
-            (u8x64::load_array_ref(simd, &ranges.low), u8x64::load_array_ref(simd, &ranges.width));
-        // The range of plain characters cannot leave out the backslash, which lies within it.
-        let new_escape = block.simd_eq(b'\\') & low.simd_eq(PLAIN);
-        outside |= (width.simd_lt(block - low) | new_escape).to_bitmask();
+fn fits<const LEAST: usize>(
+    simd: impl Simd,
+    first: &[[u8; BLOCK]; LEAST],
+    more: &[[u8; BLOCK]],
+    ranges: &[Ranges],
+) -> bool {
+    let Some((first_ranges, more_ranges)) = ranges.split_first_chunk::<LEAST>() else {
+        return false;
+    };
+    let mut outside = mask8x64::splat(simd, false);
+    for (block, ranges) in first.iter().zip(first_ranges) {
+        outside |= ranges.excludes(simd, block);
     }
-    outside == 0
+    for (block, ranges) in more.iter().zip(more_ranges) {
+        outside |= ranges.excludes(simd, block);
+    }
+    outside.all_false()
 }
 
 /// The lowest and highest byte that could stand in each place of a valid line.

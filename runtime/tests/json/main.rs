@@ -61,7 +61,7 @@ fn decode_in_blocks(input: &[u8], block: usize, more: More) -> Decoded {
         batch.bytes.extend_from_slice(block);
         batch.filled = batch.bytes.len();
         // What lies past the input must not be taken for more of it.
-        batch.bytes.extend(b"1}\n\"".repeat(32));
+        batch.bytes.extend(b"1}\n\"".repeat(64));
         let consumed = format.decode(&mut batch, more).expect("JSON has no fatal mistakes");
         for (index, record) in batch.records.iter().enumerate() {
             let value = |field| to_serde(batch.event(index).json(field, &cx), &cx);
