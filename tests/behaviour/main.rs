@@ -14,5 +14,6 @@ mod hosting;
 mod joins;
 mod queries;
 mod rejects;
+mod shortcuts;
 mod subqueries;
 mod windows;

@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::Analysed;
+use super::partition::copied_column;
 use crate::plan::*;
 use crate::types::Type;
 
@@ -37,6 +38,7 @@ impl Analysed {
         let Node { op, inputs, changing, aging, .. } = &self.plan[node];
         let is_direct = || self.has_one_row_an_event(inputs[0]);
         !changing
+            && !may_cast_key(op)
             && match op {
                 Op::Source(_) => self.readers(node).is_empty() || self.own_clock(node).is_some(),
                 Op::Stamp(_) => {
@@ -93,5 +95,18 @@ impl Analysed {
             .iter()
             .any(|(column, value)| *column == own.time && Some(value) == merge_by.as_ref())
             .then_some(*stamp)
+    }
+}
+
+/// Events are shared out by a field as it is read, so values that only a cast makes equal would be parted.
+fn may_cast_key(op: &Op) -> bool {
+    let is_cast = |expr: &Expr| copied_column(expr) != expr.as_column();
+    match op {
+        Op::Compute(definitions) => definitions.iter().any(|(_, value)| is_cast(value)),
+        Op::Analytic(Analytic { partition, .. }) | Op::Window(Window { partition, .. }) => {
+            partition.iter().any(is_cast)
+        }
+        Op::Join(join) => join.equalities.iter().flat_map(|own| &own.sides).any(is_cast),
+        _ => false,
     }
 }

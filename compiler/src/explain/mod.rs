@@ -48,11 +48,18 @@ pub fn explain(analysed: &Analysed) -> String {
         tree(analysed, node.inputs[0], 1, &mut shown, &mut text);
     }
     if !analysed.stream_groups().is_empty() {
+        let _ = match analysed.shard_keys() {
+            Some(keys) => {
+                let keys = keys.into_iter().map(|(input, field)| (input, vec![field])).collect();
+                writeln!(text, "\nthreads: decode, and split {}", partition::keys(analysed, &keys))
+            }
+            None => writeln!(text, "\nthreads: decode"),
+        };
         let _ = match analysed.partition_keys() {
-            Ok(keys) => writeln!(text, "\npartitions: {}", partition::keys(analysed, &keys)),
+            Ok(keys) => writeln!(text, "partitions: {}", partition::keys(analysed, &keys)),
             Err(obstacle) => writeln!(
                 text,
-                "\npartitions: none, as {}",
+                "partitions: none, as {}",
                 partition::obstacle(analysed, obstacle)[0]
             ),
         };

@@ -108,9 +108,9 @@ pub fn copied_column(expr: &Expr) -> Option<ColumnId> {
         return expr.as_column();
     };
     match (arguments[0].ty, expr.ty) {
-        (Int2 | Int4 | Int8 | Text | Json, Text | Json)
-        | (Int2 | Json, Int4)
-        | (Int2 | Int4 | Json, Int8) => copied_column(&arguments[0]),
+        (Int2 | Int4 | Int8 | Text | Json, Text | Json) | (Int2, Int4) | (Int2 | Int4, Int8) => {
+            copied_column(&arguments[0])
+        }
         _ => None,
     }
 }

@@ -9,7 +9,8 @@ mod carriers;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use bookkeeping::Bookkeeping;
-use carriers::{Carriers, carried_on, copied_column, key_columns};
+pub(super) use carriers::copied_column;
+use carriers::{Carriers, carried_on, key_columns};
 use rulec_runtime::pipeline::{Connector, OutputKind};
 
 use super::Analysed;

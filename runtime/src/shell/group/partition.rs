@@ -15,10 +15,7 @@ use crate::shell::host::Host;
 use crate::shell::member::{Member, Standing};
 use crate::shell::report::Report;
 use crate::shell::serve::Desk;
-use crate::shell::{Stop, setup};
-
-/// That of a process's first thread, on which the same rules run without a group.
-const STACK_BYTES: usize = 8 << 20;
+use crate::shell::{STACK_BYTES, Stop, setup};
 
 /// How a partition's run ended.
 pub(super) enum Ending {
