@@ -16,12 +16,12 @@ case! { many_thresholds_share_one_test:
     push_json {"v": -1} => ["Under5 -1.0", "UpTo10 -1.0", "Under0 -1.0"];
     push_json {"v": 50} => ["Halfway 50.0"];
     push_json {"v": "NaN"} => ["Over90 NaN", "From80 NaN", "Over80 NaN"];
-    push_json {"v": "hot"} => ["!type"];
+    push_json {"v": "hot"} => ["!bad_field"];
 }
 
 case! { a_compared_number_without_a_type_keeps_its_spelling:
     "SELECT v, concat(v) AS text FROM s WHERE v > 2"
-    push_json [{"v": 2}, {"v": 2.0}, {"v": null}, {"v": 3}, {"v": 2.50}] => ["3, 3", "2.50, 2.5"];
+    push_json [{"v": 2}, {"v": 2.0}, {"v": null}, {"v": 3}, {"v": 2.50}] => ["3, 3", "2.50, 2.50"];
 }
 
 case! { a_long_integer_without_a_type_is_compared_exactly:

@@ -48,13 +48,11 @@ pub fn explain(analysed: &Analysed) -> String {
         tree(analysed, node.inputs[0], 1, &mut shown, &mut text);
     }
     if !analysed.stream_groups().is_empty() {
-        let _ = match analysed.shard_keys() {
-            Some(keys) => {
-                let keys = keys.into_iter().map(|(input, field)| (input, vec![field])).collect();
-                writeln!(text, "\nthreads: decode, and split {}", partition::keys(analysed, &keys))
-            }
-            None => writeln!(text, "\nthreads: decode"),
-        };
+        text.push('\n');
+        if let Some(keys) = analysed.shard_keys() {
+            let keys = keys.into_iter().map(|(input, field)| (input, vec![field])).collect();
+            let _ = writeln!(text, "threads: {}", partition::keys(analysed, &keys));
+        }
         let _ = match analysed.partition_keys() {
             Ok(keys) => writeln!(text, "partitions: {}", partition::keys(analysed, &keys)),
             Err(obstacle) => writeln!(
