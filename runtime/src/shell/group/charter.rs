@@ -1,7 +1,7 @@
 //! What must hold before a node works on a partition: of the rules, the arguments, the topics and the folder.
 
 use crate::connect::Membership;
-use crate::pipeline::{InputKind, Manifest};
+use crate::pipeline::{Connector, InputKind, Manifest};
 use crate::saved::{Encode, Snapshot, encoded};
 use crate::shell::args::{Args, FileFormat};
 use crate::shell::durable::{Folder, read_snapshot};
@@ -41,6 +41,15 @@ pub(super) fn check(manifest: &Manifest, args: &Args, name: &str) -> Result<(), 
     }
     if !manifest.inputs.iter().any(|input| input.kind == InputKind::Stream && !is_health(input)) {
         return Err("these rules read no stream".into());
+    }
+    let names_client = |sink: Connector| {
+        sink.kind == "mqtt" && sink.options.iter().any(|(option, _)| *option == "client_id")
+    };
+    if let Some(output) = manifest.outputs.iter().find(|own| own.sink.is_some_and(names_client)) {
+        return Err(format!(
+            "each partition connects the sink `{}`, and with one `client_id` they would disconnect each other; use `client_prefix`",
+            output.name
+        ));
     }
     let targets = targets::assign(manifest, args, false)?;
     if targets.iter().any(|target| target.format != FileFormat::JsonLines) {

@@ -4,12 +4,15 @@
 //! claims are in numbered files of the group's folder, and only one node can make each file. Once
 //! enough of them show one of the usual ways at work, that says where keys belong, and claims end.
 
-use crate::saved::{ById, Encode, Snapshot, encoded};
+use std::collections::BTreeSet;
+
+use super::spelling::Spelling;
+use crate::saved::{ById, Encode, Snapshot, encoded, fingerprint};
 use crate::shell::durable::{Folder, read_snapshot};
 
 const CLAIMS: &str = "claims";
-/// How many keys must have followed one way for it to be taken as the rule.
-const PROOF: usize = 256;
+/// How many different message keys must have followed one way for it to be taken as the rule.
+const PROOF: usize = 64;
 
 /// The hashes by which Java's client and librdkafka choose a partition.
 const PARTITIONERS: [fn(&[u8]) -> u32; 2] =
@@ -21,19 +24,28 @@ pub(super) struct Claim {
     /// A hash of the key's values.
     pub key: u64,
     partition: usize,
-    /// A hash of how its message's key spells it.
-    spelling: u64,
+    /// A hash of its message's key, which many keys can share if they have several fields.
+    label: u64,
+    spelling: Spelling,
     /// A bit for each of the [`PARTITIONERS`] that would have sent it there.
     partitioners: u8,
 }
 
-encoded!(Claim { key, partition, spelling, partitioners });
+encoded!(Claim { key, partition, label, spelling, partitioners });
 
 impl Claim {
     /// That of a message with a `label` for its key, in one of `count` partitions.
-    pub fn new(key: u64, spelling: u64, label: &[u8], partition: usize, count: usize) -> Self {
+    pub fn new(key: u64, spelling: Spelling, label: &[u8], partition: usize, count: usize) -> Self {
         let agrees = PARTITIONERS.map(|hash| u8::from(hash(label) as usize % count == partition));
-        Self { key, partition, spelling, partitioners: agrees[0] | agrees[1] << 1 }
+        let partitioners = agrees[0] | agrees[1] << 1;
+        Self { key, partition, label: fingerprint(label), spelling, partitioners }
+    }
+
+    /// This claim with only the ways that explain another too, if there are any.
+    fn narrowed(self, other: &Self) -> Option<Self> {
+        let partitioners = self.partitioners & other.partitioners;
+        let spelling = self.spelling.shared(other.spelling).filter(|_| partitioners != 0)?;
+        Some(Self { spelling, partitioners, ..self })
     }
 }
 
@@ -43,21 +55,21 @@ pub(super) struct Homes {
     /// How many files it has read.
     files: u64,
     homes: ById<u32>,
-    /// What all the claims have in common, until the rule is known.
+    /// The ways that explain all the claims, and up to [`PROOF`] of their labels.
     common: Option<Claim>,
+    labels: BTreeSet<u64>,
     rule: Option<Claim>,
 }
 
 impl Homes {
     pub fn new(folder: Folder) -> Self {
-        Self { folder, files: 0, homes: ById::default(), common: None, rule: None }
+        let (homes, labels) = Default::default();
+        Self { folder, files: 0, homes, common: None, labels, rule: None }
     }
 
     /// Whether a key belongs where it has come, unless it has yet to be claimed.
     pub fn is_home(&self, claim: &Claim) -> Option<bool> {
-        let by_rule = |rule: Claim| {
-            rule.spelling == claim.spelling && rule.partitioners & claim.partitioners != 0
-        };
+        let by_rule = |rule: Claim| rule.narrowed(claim).is_some();
         self.homes
             .get(&claim.key)
             .map(|home| *home as usize == claim.partition)
@@ -87,13 +99,13 @@ impl Homes {
     fn add(&mut self, claims: Vec<Claim>) {
         self.files += 1;
         for claim in claims {
+            let so_far = if self.homes.is_empty() { Some(claim) } else { self.common };
+            self.common = so_far.and_then(|common| common.narrowed(&claim));
             self.homes.entry(claim.key).or_insert(claim.partition as u32);
-            let common = self.common.get_or_insert(claim);
-            common.partitioners &=
-                if common.spelling == claim.spelling { claim.partitioners } else { 0 };
+            self.labels.extend((self.labels.len() < PROOF).then_some(claim.label));
         }
-        self.rule =
-            self.common.filter(|common| common.partitioners != 0 && self.homes.len() >= PROOF);
+        let proven = self.common.filter(|_| self.labels.len() >= PROOF);
+        self.rule = proven.map(|common| Claim { spelling: common.spelling.first(), ..common });
     }
 }
 
@@ -104,7 +116,7 @@ mod tests {
     const COUNT: usize = 8;
 
     fn claim(key: u64, partition: usize) -> Claim {
-        Claim::new(key, 0, key.to_string().as_bytes(), partition, COUNT)
+        Claim::new(key, Spelling::plain(0b01), key.to_string().as_bytes(), partition, COUNT)
     }
 
     fn by_java(key: u64) -> usize {
@@ -136,7 +148,16 @@ mod tests {
         let (usual, stray) = (claim(5000, by_java(5000)), claim(5001, (by_java(5001) + 1) % COUNT));
         other.claim(vec![usual, stray]).unwrap();
         assert_eq!([other.is_home(&usual), other.is_home(&stray)], [Some(true), Some(false)]);
-        assert_eq!(other.is_home(&Claim { spelling: 1, ..usual }), Some(false));
+        assert_eq!(other.is_home(&Claim { spelling: Spelling::plain(0b10), ..usual }), Some(false));
         assert_eq!(other.folder.numbers(CLAIMS).unwrap(), [1]);
+        // Its two fields happen to be equal.
+        assert_eq!(other.is_home(&Claim { spelling: Spelling::plain(0b11), ..usual }), Some(true));
+    }
+
+    #[test]
+    fn many_keys_under_one_label_prove_no_partitioner() {
+        let (_directory, [mut node, _]) = two_nodes();
+        node.claim((0..1000).map(|key| Claim { key, ..claim(1, by_java(1)) }).collect()).unwrap();
+        assert_eq!(node.is_home(&claim(5000, (by_java(5000) + 1) % COUNT)), None);
     }
 }

@@ -27,17 +27,23 @@ pub(super) fn take_over(partition: &Folder) -> io::Result<Lease> {
     let number = partition.numbers(GENERATION)?.last().map_or(1, |last| last + 1);
     let own = generation(number);
     let token = own.path().join(TOKEN);
+    let earlier_unless_outrun = || {
+        let mut numbers = partition.numbers(GENERATION)?;
+        numbers.pop_if(|last| *last == number).map(|_| numbers).ok_or_else(outrun)
+    };
     fs::create_dir(own.path())?;
+    // While this node was paused, others may have used this number and removed its folder. A token
+    // there would tell one of them that it is still the owner.
+    earlier_unless_outrun()?;
     File::create(&token)?;
     // A node that came later may have looked for this token before it was there.
-    let mut earlier = partition.numbers(GENERATION)?;
-    earlier.pop_if(|last| *last == number).ok_or_else(outrun)?;
-    let earlier: Vec<_> = earlier.into_iter().rev().map(generation).collect();
+    let earlier: Vec<_> = earlier_unless_outrun()?.into_iter().rev().map(generation).collect();
     for other in &earlier {
         unless_gone(fs::remove_file(other.path().join(TOKEN)))?;
     }
     for other in &earlier {
-        if other.copy_to(&own)? {
+        // Half copies must not keep a full disk full.
+        if other.copy_to(&own).inspect_err(|_| own.remove())? {
             break;
         }
     }
@@ -87,6 +93,17 @@ mod tests {
         assert_eq!(checkpoint(&lease).unwrap(), b"first");
         assert_eq!(partition.numbers(GENERATION).unwrap(), [3]);
         assert_eq!(Folder::at(lease.folder).numbers("log").unwrap(), [0; 0]);
+    }
+
+    #[test]
+    fn a_copy_that_fails_is_removed() {
+        let directory = tempfile::tempdir().unwrap();
+        let partition = Folder::at(directory.path().into());
+        let old = Folder::at(take_over(&partition).unwrap().folder);
+        old.write_checkpoint(b"first").unwrap();
+        fs::create_dir(old.numbered("log", 1)).unwrap();
+        assert!(take_over(&partition).is_err());
+        assert_eq!(partition.numbers(GENERATION).unwrap(), [1]);
     }
 
     #[test]

@@ -9,6 +9,7 @@ mod homes;
 mod lease;
 mod partition;
 mod screen;
+mod spelling;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};

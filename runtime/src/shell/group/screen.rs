@@ -1,16 +1,15 @@
 //! Keeps from a partition's rules the messages whose key belongs elsewhere, or could be anywhere.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
 use super::homes::{Claim, Homes};
+use super::spelling::{Spelling, canonical};
 use crate::Context;
 use crate::connect::Arrival;
-use crate::decode::{Batch, Field, Format, MessageFormat, More, is_number, number, parse};
+use crate::decode::{Batch, Field, Format, MessageFormat, More};
 use crate::lock::locked;
 use crate::pipeline::{Input, Now};
-use crate::saved::fingerprint;
-use crate::value::{Datum, Json, Number, Text};
 
 /// Screens one stream in one partition.
 pub(super) struct Screen {
@@ -18,6 +17,8 @@ pub(super) struct Screen {
     /// The partition, and how many there are.
     place: (usize, usize),
     homes: Arc<Mutex<Homes>>,
+    /// The key's fields, each once and in order. A join can name one twice.
+    fields: Vec<usize>,
     format: MessageFormat,
     batch: Batch,
     cx: Context,
@@ -25,11 +26,11 @@ pub(super) struct Screen {
 
 impl Screen {
     pub fn new(input: &'static Input, place: (usize, usize), homes: Arc<Mutex<Homes>>) -> Self {
-        let fields: Vec<Field> =
-            input.key_fields.iter().map(|&field| input.fields[field]).collect();
+        let fields = Vec::from_iter(BTreeSet::from_iter(input.key_fields.iter().copied()));
+        let wanted: Vec<Field> = fields.iter().map(|&field| input.fields[field]).collect();
         let (format, (batch, cx)) =
-            (MessageFormat::new(&fields, input.included), Default::default());
-        Self { input, place, homes, format, batch, cx }
+            (MessageFormat::new(&wanted, input.included), Default::default());
+        Self { input, place, homes, fields, format, batch, cx }
     }
 
     pub fn screen(&mut self, arrival: &mut Arrival) -> Result<(), String> {
@@ -64,7 +65,8 @@ impl Screen {
     /// A record's claim, if its message's key spells the record's own.
     fn claim(&self, record: usize, label: Option<&[u8]>) -> Option<Claim> {
         let (event, cx) = (self.batch.event(record), &self.cx);
-        let values = self.input.key_fields.iter().enumerate().map(|(place, field)| {
+        let values = self.input.key_fields.iter().map(|field| {
+            let place = self.fields.binary_search(field).ok()?;
             Some(canonical(event.json(place, cx)?, self.input.text_fields.contains(field), cx))
         });
         let values: smallvec::SmallVec<[_; 2]> = values.collect();
@@ -72,14 +74,13 @@ impl Screen {
             xxhash_rust::xxh3::xxh3_64_with_seed(value.unwrap_or(b"\xFF"), hash)
         });
         let (label, (partition, count)) = (label?, self.place);
-        Some(Claim::new(key, spelling(label, &values, cx)?, label, partition, count))
+        Some(Claim::new(key, Spelling::of(label, &values, cx)?, label, partition, count))
     }
 
     #[cold]
     fn explain(&self, label: Option<&[u8]>, is_keyed: bool) -> String {
         let names = self
-            .input
-            .key_fields
+            .fields
             .iter()
             .map(|&field| format!("`{}`", self.input.fields[field].path.join(".")));
         let key = names.collect::<Vec<_>>().join(" or ");
@@ -94,47 +95,6 @@ impl Screen {
             ),
         }
     }
-}
-
-/// Text that is the same for values that rules take as equal.
-fn canonical<'a>(value: Json<'a>, is_text: bool, cx: &'a Context) -> &'a [u8] {
-    match value {
-        Json::Text(text) | Json::Number(text) if is_text || !is_number(text.as_bytes()) => {
-            text.as_bytes()
-        }
-        Json::Text(text) | Json::Number(text) => match number(text.as_bytes()) {
-            Number::Float(_) if text.as_bytes().iter().all(u8::is_ascii_digit) => text.as_bytes(),
-            number => cx.build(|out| Datum::Json(number.into()).write_json(out)),
-        },
-        other => cx.build(|out| other.write_json(out)),
-    }
-}
-
-/// A hash of the way in which a message's key spells some of `values`, if it does: as it is, as a
-/// big-endian integer, as a JSON string, or as the members of a JSON object.
-fn spelling(label: &[u8], values: &[Option<&[u8]>], cx: &Context) -> Option<u64> {
-    let place = |text: &[u8]| {
-        values.iter().position(|value| *value == Some(text)).map(|place| place as u64)
-    };
-    let of_json = |value: Json<'_>| {
-        [true, false].into_iter().find_map(|is_text| place(canonical(value, is_text, cx)))
-    };
-    let as_integer = || {
-        let short = label.try_into().map(|bytes| i32::from_be_bytes(bytes).into());
-        let integer = short.or(label.try_into().map(i64::from_be_bytes)).ok()?;
-        Some(fingerprint(&[label.len() as u8, of_json(Json::Int(integer))? as u8]))
-    };
-    let as_json = || match parse(Text::new(str::from_utf8(label).ok()?), cx).ok()?? {
-        object @ Json::Object(_) => {
-            let mut members = object.members(cx).peekable();
-            members.peek()?;
-            members.try_fold(1, |hash: u64, (name, value)| {
-                Some(xxhash_rust::xxh3::xxh3_64_with_seed(name.as_bytes(), hash ^ of_json(value?)?))
-            })
-        }
-        value => Some(!of_json(value)?),
-    };
-    place(label).or_else(as_json).or_else(as_integer)
 }
 
 #[cfg(test)]
