@@ -58,11 +58,23 @@ impl Cluster {
     pub fn reader(&self, topic: &str) -> Reader {
         let consumer: BaseConsumer =
             config(&self.address()).set("group.id", "test").create().unwrap();
+        consumer.assign(&self.beginnings(topic)).unwrap();
+        Reader { consumer, messages: Vec::new() }
+    }
+
+    /// The offsets that a group has committed in a topic.
+    pub fn committed(&self, group: &str, topic: &str) -> Vec<i64> {
+        let consumer: BaseConsumer =
+            config(&self.address()).set("group.id", group).create().unwrap();
+        let offsets = consumer.committed_offsets(self.beginnings(topic), None).unwrap();
+        offsets.elements().iter().filter_map(|own| own.offset().to_raw()).collect()
+    }
+
+    fn beginnings(&self, topic: &str) -> TopicPartitionList {
         let mut partitions = TopicPartitionList::new();
         partitions.add_partition_range(topic, 0, self.partitions - 1);
         partitions.set_all_offsets(Offset::Beginning).unwrap();
-        consumer.assign(&partitions).unwrap();
-        Reader { consumer, messages: Vec::new() }
+        partitions
     }
 }
 

@@ -93,6 +93,12 @@ impl Deployment {
     pub fn start(&self) -> Process {
         Process::start(&mut self.command())
     }
+
+    /// Starts one more node of the group `fleet`.
+    #[cfg(feature = "connectors")]
+    pub fn start_node(&self) -> Process {
+        Process::start(self.command().args(["--group", "fleet"]))
+    }
 }
 
 /// A running program, which is killed with SIGKILL when dropped.
@@ -115,7 +121,12 @@ impl Process {
         self.stdout.lock().unwrap().clone()
     }
 
-    /// The same, as JSON.
+    #[allow(dead_code, reason = "the benchmarks use it")]
+    pub fn line_count(&self) -> usize {
+        self.stdout.lock().unwrap().len()
+    }
+
+    /// Its lines as JSON.
     pub fn rows(&self) -> Vec<Value> {
         self.lines().iter().map(|line| serde_json::from_str(line).expect(line)).collect()
     }
@@ -153,6 +164,24 @@ impl Process {
         }
     }
 
+    /// The partitions that a node has started and has not stopped.
+    #[cfg(feature = "connectors")]
+    pub fn partitions(&self) -> Vec<usize> {
+        let mut running = Vec::new();
+        for line in self.log().lines() {
+            let Some((_, rest)) = line.split_once("partition ") else { continue };
+            let Ok(number) = rest.split([':', ' ']).next().unwrap().parse::<usize>() else {
+                continue;
+            };
+            if rest.contains("state is kept in") {
+                running.push(number);
+            } else if rest.contains("has been given up") || rest.contains("has stopped") {
+                running.retain(|own| *own != number);
+            }
+        }
+        running
+    }
+
     /// Sends a signal, such as `STOP`.
     pub fn signal(&self, name: &str) {
         succeeds(Command::new("sh").args(["-c", &format!("kill -{name} {}", self.child.id())]));
@@ -183,6 +212,15 @@ fn collect_lines(pipe: impl Read + Send + 'static) -> Arc<Mutex<Vec<String>>> {
         }
     });
     lines
+}
+
+/// Whether each of `count` partitions runs on just one of the nodes, and each node has some.
+#[cfg(feature = "connectors")]
+pub fn share(nodes: &[&Process], count: usize) -> bool {
+    let shares: Vec<_> = nodes.iter().map(|node| node.partitions()).collect();
+    let mut all: Vec<_> = shares.iter().flatten().copied().collect();
+    all.sort_unstable();
+    all.into_iter().eq(0..count) && shares.iter().all(|own| !own.is_empty())
 }
 
 /// What a receiver keeps of rows that are delivered at least once. A repeat must be the same row.

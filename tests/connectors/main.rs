@@ -7,6 +7,10 @@
 #[cfg(feature = "connectors")]
 mod cluster;
 #[cfg(feature = "connectors")]
+mod fleet;
+#[cfg(feature = "connectors")]
+mod group;
+#[cfg(feature = "connectors")]
 mod group_serve;
 mod harness;
 mod http;

@@ -28,3 +28,5 @@ SELECT a.x, b.y FROM a JOIN b ON a.id = b.id GROUP BY TumblingWindow(ss, 10);
 SELECT a.id, count(*) FROM a JOIN b ON a.id = b.id GROUP BY a.id, TumblingWindow(ss, 10);
 
 SELECT a.x, b.y FROM a JOIN b ON a.x < b.y GROUP BY TumblingWindow(ss, 10);
+
+SELECT deviceId, avg(current) FROM demo GROUP BY deviceId, SlidingWindow(ss, 10) OVER (PARTITION BY deviceId);

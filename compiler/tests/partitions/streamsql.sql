@@ -14,3 +14,5 @@ SELECT deviceId, count(*) FROM stream GROUP BY deviceId, GLOBAL WINDOW TRIGGER W
 SELECT DISTINCT site FROM stream GROUP BY site, deviceId, TumblingWindow('5s');
 
 SELECT changed_col(true, v) OVER (PARTITION BY deviceId) FROM stream;
+
+SELECT deviceId, avg(v) FROM HOP(stream, ts, INTERVAL '10 seconds', INTERVAL '1 minute') GROUP BY deviceId, window_start;
