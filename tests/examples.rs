@@ -8,7 +8,7 @@ mod common;
 fn every_example_passes_its_tests() {
     for example in common::examples() {
         // The report, with any differences, joins that of this test.
-        let status = common::rulec(&example, "test rules.sql").status().unwrap();
+        let status = common::rulec(&example, "test").status().unwrap();
         assert!(status.success(), "{}", example.display());
     }
 }
