@@ -1,7 +1,6 @@
 //! What a run needs to work on one partition of a group, beside others in its process.
 
 use std::fs::File;
-use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
@@ -33,18 +32,16 @@ pub(super) struct Member {
 #[derive(Clone, Copy, Default)]
 #[cfg_attr(not(feature = "kafka"), expect(dead_code, reason = "only a node reads it"))]
 pub(super) struct Standing {
-    /// The offset of the first stream's next message.
-    pub offset: u64,
+    /// The offset of the first stream's next message, once the state has been recovered.
+    pub offset: Option<u64>,
     /// How many of the streams' messages have yet to be read.
     pub lag: u64,
 }
 
 impl Member {
-    /// Whether the partition has a later owner. If not, all that is on disk by now will be that owner's too.
+    /// Whether the partition may have a later owner. If not, all that is on disk by now will be that owner's too.
     pub fn is_fenced(&self) -> bool {
         // A network file system may answer other questions from its cache, but asks its server to open a file.
-        File::open(&self.token).is_err_and(|error| {
-            matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::StaleNetworkFileHandle)
-        })
+        File::open(&self.token).is_err()
     }
 }

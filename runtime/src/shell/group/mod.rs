@@ -235,8 +235,10 @@ impl Node<'_> {
 
     fn commit(&mut self) {
         self.next_commit = Instant::now() + COMMIT_EVERY;
-        let offsets =
-            self.running.iter().filter_map(|(number, own)| Some((*number, own.standing()?.offset)));
+        let offsets = self
+            .running
+            .iter()
+            .filter_map(|(number, own)| Some((*number, own.standing()?.offset?)));
         if let Some(charter) = &self.charter {
             self.membership.commit(&offsets.collect::<Vec<_>>(), &charter.identity);
         }

@@ -124,7 +124,9 @@ fn run(
     );
     report.summarise();
     match (result, failure.get()) {
-        _ if member.is_fenced() => Ending::Interrupted("another node has taken it over".into()),
+        _ if member.is_fenced() => Ending::Interrupted(
+            "another node has taken it over, or the storage is out of reach".into(),
+        ),
         (Ok(()) | Err(Stop::Signalled), None) => Ending::Released,
         (Ok(()) | Err(Stop::Signalled), Some(why)) => Ending::Interrupted(why.clone()),
         (Err(stop), _) => Ending::Failed(stop),

@@ -65,7 +65,8 @@ impl Service {
             .and_then(|first| self.books.marks.get(&self.input_ids[first.input]));
         let offset =
             marks.and_then(|marks| marks.get(&(member.partition as u32))).copied().unwrap_or(0);
-        *locked(&member.standing) = Standing { offset, lag: streams.map(Intake::lag).sum() };
+        *locked(&member.standing) =
+            Standing { offset: Some(offset), lag: streams.map(Intake::lag).sum() };
     }
 
     pub(super) fn outlet(&self, name: &str) -> Option<&Outlet> {
