@@ -123,6 +123,8 @@ pub struct View {
     pub output: usize,
     /// What tells its rows apart.
     pub rows: ViewRows,
+    /// Whether it depends on a stream. If not, every partition of a group has the same rows.
+    pub reads_stream: bool,
 }
 
 /// The kinds of [`View`].

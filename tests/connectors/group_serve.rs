@@ -109,11 +109,13 @@ fn a_node_merges_its_partitions_and_outlasts_a_busy_one() {
     }
     assert_eq!(node.json("/alerts").as_array().unwrap().len(), 3);
     assert_eq!(node.json("/tables/limits"), json!([{"name": "oven", "high": 9}]));
+    assert_eq!(node.json("/views/highest"), json!([{"high": 9}]));
     let (status, why) = curl::curl(node.port, "/tables/limits", &["--data-raw", "{}"]);
     assert!(status == 409 && why.ends_with("write to the table's topic"), "{status} {why}");
     let status = node.json("/status");
     assert_eq!(status["partitions"], json!([[0, "running", 0], [1, "running", 0]]));
-    assert_eq!((&status["active"], &status["views"][0]), (&json!(3), &json!(["peaks", DEVICES])));
+    assert_eq!(status["active"], 3);
+    assert_eq!(status["views"], json!([["peaks", DEVICES], ["highest", 1]]));
 
     // The partition's first reject blocks it, until somebody reads the pipe.
     let rejects = deployment.folder.path().join("state/fleet/partition-1/rejects.jsonl");

@@ -110,9 +110,10 @@ share_out: #share_out,
             None => quote!(Unkeyed),
         };
         let is_materialized = matches!(self.plan[node.inputs[0]].op, Op::Store);
+        let reads_stream = !self.analysed.streams(self.plan.outputs[output].node).is_empty();
         let output = index(output);
         is_materialized
-            .then(|| quote!(pipeline::View { output: #output, rows: pipeline::ViewRows::#rows }))
+            .then(|| quote!(pipeline::View { output: #output, rows: pipeline::ViewRows::#rows, reads_stream: #reads_stream }))
     }
 }
 

@@ -108,11 +108,11 @@ impl Data {
                 (Question::Table { input, most: query.rows_needed() }, false, query)
             }
             _ => {
-                let View { output, rows } = *self.view(path)?;
+                let View { output, rows, reads_stream } = *self.view(path)?;
                 let query = parse(self.manifest.outputs[output].columns)?;
                 let all = Question::View { output, most: query.rows_needed() };
                 let keyed = |(column, keys)| Question::Keys { output, column, keys };
-                (query.lookup(rows).map_or(all, keyed), true, query)
+                (query.lookup(rows).map_or(all, keyed), reads_stream, query)
             }
         };
         let document = query.answer(&self.runs.rows(question, is_split)?);

@@ -40,7 +40,8 @@ pub(super) fn status(manifest: &Manifest, runs: &[Figures], partitions: Datum<'_
     // Only runs hold rows.
     if !runs.is_empty() {
         for (place, view) in manifest.views.iter().enumerate() {
-            let rows = runs.iter().map(|run| run.view_rows[place]).sum();
+            let holders = if view.reads_stream { runs } else { &runs[..1] };
+            let rows = holders.iter().map(|run| run.view_rows[place]).sum();
             write_cells(&[text(manifest.outputs[view.output].name), number(rows)], &mut views);
         }
         for table in manifest.tables {
