@@ -4,6 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use rdkafka::producer::BaseRecord;
+use rdkafka::types::RDKafkaRespErr;
 use serde_json::{Value, json};
 
 use crate::cluster::Cluster;
@@ -156,12 +157,21 @@ fn a_spare_node_is_healthy_while_it_can_reach_its_group() {
 }
 
 #[test]
-fn a_single_run_shows_its_lag() {
+fn lag_grows_while_streams_wait_for_a_table() {
     let (cluster, deployment) = deploy(2);
-    publish_readings(&cluster);
-    let run = Served::start(&deployment, &[]);
-    run.reaches(r#"rulec_events_total{input="readings"}"#, DEVICES);
+    let refuse = |error| cluster.mock.topic_error("limits", error).unwrap();
+    refuse(RDKafkaRespErr::RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED);
+    let (run, node) = (Served::start(&deployment, &[]), Served::start(&deployment, GROUP));
+    for round in 1..=2 {
+        publish_readings(&cluster);
+        run.reaches(r#"rulec_source_lag_messages{source="readings"}"#, round * DEVICES);
+        node.reaches("rulec_partition_lag_messages", round * DEVICES);
+    }
+    assert_eq!(node.health(), (503, json!([["source", 0], ["source", 1]])));
+    refuse(RDKafkaRespErr::RD_KAFKA_RESP_ERR_NO_ERROR);
+    run.reaches(r#"rulec_events_total{input="readings"}"#, 2 * DEVICES);
     run.reaches("rulec_source_lag_messages", 0);
+    node.reaches("rulec_partition_lag_messages", 0);
     let lags = run.metric("rulec_source_lag_messages");
     assert_eq!(lags, [r#"{source="readings"} 0"#, r#"{source="limits"} 0"#]);
     assert_eq!(run.metric("rulec_partition"), [""; 0]);

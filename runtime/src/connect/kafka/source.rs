@@ -121,7 +121,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn read(&mut self, start: Offset) -> Result<Infallible, Stop> {
-        let (ask, answers) = self.topic.surveyor();
+        let (ask, answers) = self.topic.surveyor(self.inlet.clone());
         let _ = ask.send(());
         let mut survey = loop {
             self.check_client()?;
@@ -208,6 +208,10 @@ impl Reader<'_> {
             starts.clone_from(&survey.ends);
             starts.extend(self.topic.offsets(survey.partitions.iter().copied(), start)?);
         }
+        // These marks can wait long for the tables to load.
+        let mut firsts = self.topic.offsets(survey.ends.keys().copied(), Offset::Beginning)?;
+        firsts.extend(&starts);
+        self.inlet.set_lag(survey.advance(&mut firsts));
         let old = self.inlet.marks().keys().map(|key| (*key, None));
         let marks = old.chain(as_marks(starts)).chain([(TOPIC, Some(self.topic_hash()))]).collect();
         self.send(self.inlet.messages(), marks)

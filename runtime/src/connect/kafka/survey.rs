@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread;
 use std::time::Duration;
 
@@ -11,6 +11,10 @@ use rdkafka::error::{KafkaError, KafkaResult};
 use rdkafka::{Offset, TopicPartitionList};
 
 use super::client::Listener;
+use crate::connect::Inlet;
+
+/// A reader that has asked for no survey in this time is waiting for its pipeline.
+const UNASKED: Duration = Duration::from_secs(2);
 
 /// An offset for each of some partitions.
 pub type Offsets = BTreeMap<usize, i64>;
@@ -20,6 +24,16 @@ pub struct Survey {
     pub partitions: BTreeSet<usize>,
     /// The offset after the last committed message, of each partition that has a leader.
     pub ends: Offsets,
+}
+
+impl Survey {
+    /// Moves earlier ends up to these, and says by how many messages in all.
+    pub fn advance(&self, ends: &mut Offsets) -> u64 {
+        let step = |(&partition, &end): (&usize, &i64)| {
+            u64::try_from(end - ends.insert(partition, end)?).ok()
+        };
+        self.ends.iter().filter_map(step).sum()
+    }
 }
 
 #[derive(Clone)]
@@ -83,12 +97,24 @@ impl Topic {
     }
 
     /// Starts a thread that answers each request with a survey, and wakes the calling thread.
-    pub fn surveyor(&self) -> (Sender<()>, Receiver<KafkaResult<Survey>>) {
+    /// While no request comes, it adds the new messages to the lag of `inlet`.
+    pub fn surveyor(&self, inlet: Inlet) -> (Sender<()>, Receiver<KafkaResult<Survey>>) {
         let ((ask, requests), (answer, answers)) = (channel(), channel());
         let (topic, caller) = (self.clone(), thread::current());
         thread::spawn(move || {
-            while requests.recv().is_ok() && answer.send(topic.survey()).is_ok() {
-                caller.unpark();
+            let mut ends = Offsets::new();
+            loop {
+                let is_asked = match requests.recv_timeout(UNASKED) {
+                    Err(RecvTimeoutError::Disconnected) => return,
+                    request => request.is_ok(),
+                };
+                let survey = topic.survey();
+                let growth = survey.as_ref().map_or(0, |survey| survey.advance(&mut ends));
+                if !is_asked {
+                    inlet.set_lag(inlet.lag() + growth);
+                } else if answer.send(survey).is_ok() {
+                    caller.unpark();
+                }
             }
         });
         (ask, answers)
