@@ -1,5 +1,6 @@
 //! State as bytes. Integers are variable-length, and a collection follows its number of items.
 
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, VecDeque};
@@ -38,7 +39,7 @@ pub trait Encode: Sized {
 
 /// Implements [`Encode`] for a struct, given all its fields in the order in which they are written.
 macro_rules! encoded {
-    ($([$($generics:tt)*])? $name:ident $(<$($argument:ident),*>)? { $($field:tt),* }) => {
+    ($([$($generics:tt)*])? $name:ident $(<$($argument:tt),*>)? { $($field:tt),* }) => {
         impl $(<$($generics)*>)? $crate::saved::Encode for $name $(<$($argument),*>)? {
             fn encode(&self, out: &mut Vec<u8>) {
                 $($crate::saved::Encode::encode(&self.$field, out);)*
@@ -51,6 +52,17 @@ macro_rules! encoded {
     };
 }
 pub(crate) use encoded;
+
+/// Lets a struct be saved from borrowed parts, and restored as their owner.
+impl<T: Encode + Clone> Encode for Cow<'_, T> {
+    fn encode(&self, out: &mut Vec<u8>) {
+        T::encode(self, out);
+    }
+
+    fn decode(input: &mut &[u8]) -> Self {
+        Self::Owned(T::decode(input))
+    }
+}
 
 impl Encode for u8 {
     fn encode(&self, out: &mut Vec<u8>) {

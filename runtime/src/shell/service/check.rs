@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::BOOKS;
-use super::recover::{Shell, leftovers};
+use super::recover::leftovers;
+use super::{BOOKS, Shell};
 use crate::pipeline::Pipeline;
 use crate::saved::Encode;
 use crate::shell::durable::Folder;
@@ -26,7 +26,7 @@ pub(in crate::shell) fn check_state(
     let (kept, new): (Vec<_>, Vec<_>) =
         parts.iter().partition(|part| snapshot.get(part.id).is_some());
     let notices =
-        snapshot.get(BOOKS).map(|mut shell| Shell::decode(&mut shell).2).unwrap_or_default();
+        snapshot.get(BOOKS).map(|mut shell| Shell::decode(&mut shell).notices).unwrap_or_default();
     let mut lost = leftovers(snapshot, &parts).0;
     for part in kept.iter().filter(|part| !part.about.is_empty()) {
         line("keep", part.about);

@@ -1,9 +1,10 @@
 //! Making work last: the log after each group of events, and now and then a checkpoint.
 
+use std::borrow::Cow;
 use std::io;
 use std::time::Duration;
 
-use super::{BOOKS, Intake, Outlet, Service};
+use super::{BOOKS, Intake, Outlet, Service, Shell};
 use crate::lock::locked;
 use crate::pipeline::Pipeline;
 use crate::saved::{Encode, Snapshot};
@@ -165,12 +166,13 @@ impl Service {
                 .outlets
                 .iter()
                 .map(|outlet| (outlet.outbox.name.clone(), outlet.outbox.unspilled()));
-            snapshot.add(BOOKS, "", |bytes| {
-                service.books.encode(bytes);
-                out.post.count.encode(bytes);
-                out.post.raised.notices.encode(bytes);
-                outboxes.collect::<Vec<_>>().encode(bytes);
-            });
+            let shell = Shell {
+                books: Cow::Borrowed(&service.books),
+                last_letter: out.post.count,
+                notices: Cow::Borrowed(&out.post.raised.notices),
+                outboxes: outboxes.collect(),
+            };
+            snapshot.add(BOOKS, "", |bytes| shell.encode(bytes));
             service.checkpointer.start(
                 &service.folder,
                 snapshot,

@@ -10,6 +10,7 @@ mod intake;
 mod outlet;
 mod recover;
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -20,8 +21,9 @@ pub(super) use health::Condition;
 pub(super) use intake::Intake;
 pub(super) use outlet::Outlet;
 
-use super::durable::{Checkpointer, Folder, Log, Record};
+use super::durable::{Checkpointer, Folder, Log, Numbered, Record};
 use super::member::Member;
+use super::output::Notices;
 use crate::Context;
 use crate::connect::{Arrival, Link, Marks};
 use crate::pipeline::Now;
@@ -31,11 +33,11 @@ use crate::value::Micros;
 /// A longer step of time is this process being suspended.
 const LONGEST_STEP: Micros = 2_000_000;
 
-/// The id of the part in which the shell keeps its [`Books`].
+/// The id of the part in which the shell keeps its own state, a [`Shell`].
 const BOOKS: u64 = 0;
 
 /// What the shell must remember beside the pipeline's state.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Books {
     identity: String,
     /// The number of the first log file that follows the checkpoint.
@@ -48,6 +50,20 @@ struct Books {
 }
 
 encoded!(Books { identity, next_log, wall, live, stalls, marks });
+
+/// The shell's part of a checkpoint.
+#[derive(Default)]
+struct Shell<'a> {
+    books: Cow<'a, Books>,
+    /// The number of the last letter.
+    last_letter: u64,
+    /// The raised alerts.
+    notices: Cow<'a, Notices>,
+    /// By name: the last number delivered, and the letters in memory.
+    outboxes: Vec<(String, (u64, Vec<Numbered>))>,
+}
+
+encoded!(['a] Shell<'a> { books, last_letter, notices, outboxes });
 
 pub(super) struct Service {
     folder: Folder,

@@ -1,10 +1,11 @@
 //! Takes up where the last run stopped, however it stopped and whatever its rules were.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::outlet::Taker;
-use super::{BOOKS, Books, Intake, Outlet, Service, health};
+use super::{BOOKS, Books, Intake, Outlet, Service, Shell, health};
 use crate::connect::{self, Settings};
 use crate::pipeline::{Change, Manifest, Now, Pipeline};
 use crate::saved::{Encode, Part, Snapshot, State, fingerprint};
@@ -13,14 +14,10 @@ use crate::shell::driver::Driver;
 use crate::shell::durable::{Checkpointer, Folder, Log, Numbered, Outbox, Record};
 use crate::shell::feed::Feed;
 use crate::shell::member::Member;
-use crate::shell::output::{Mirrors, Notices, Outputs, Post, STANDARD_OUTPUT, as_cleared};
+use crate::shell::output::{Mirrors, Outputs, Post, STANDARD_OUTPUT, as_cleared};
 use crate::shell::report::{Report, count};
 use crate::shell::signals::catch_signals;
 use crate::value::Micros;
-
-/// The shell's part of a checkpoint: its books, the number of the last letter, the raised alerts,
-/// and for each outbox the last number delivered and the letters in memory.
-pub(super) type Shell = (Books, u64, Notices, Vec<(String, (u64, Vec<Numbered>))>);
 
 /// The saved parts that `parts` have no use for, and that the user would miss.
 pub(super) fn leftovers(snapshot: Snapshot, parts: &[Part<'_>]) -> Snapshot {
@@ -36,8 +33,8 @@ fn checkpoint(folder: &Folder) -> Result<Snapshot, String> {
         return Ok(snapshot);
     }
     let identity = std::iter::repeat_with(fastrand::alphanumeric).take(10).collect();
-    let shell: Shell =
-        (Books { identity, next_log: 1, ..Books::default() }, 0, Notices::new(), Vec::new());
+    let books = Cow::Owned(Books { identity, next_log: 1, ..Books::default() });
+    let shell = Shell { books, ..Shell::default() };
     let mut snapshot = Snapshot::default();
     snapshot.add(BOOKS, "", |bytes| shell.encode(bytes));
     let written = folder.write_checkpoint(&snapshot.to_bytes());
@@ -59,7 +56,7 @@ impl Service {
         let lock = folder.lock()?;
         let snapshot = checkpoint(&folder)?;
         let mut shell = snapshot.get(BOOKS).ok_or("the checkpoint is not that of a binary")?;
-        let (books, count, notices, outboxes): Shell = Encode::decode(&mut shell);
+        let Shell { books, last_letter, notices, outboxes } = Shell::decode(&mut shell);
         let stream_groups = pipeline.stream_groups();
         let mut parts = pipeline.parts();
         let inputs = parts.iter().filter(|part| matches!(part.state, State::Input(_)));
@@ -81,9 +78,9 @@ impl Service {
             must_stop: member.map(|member| member.must_stop.clone()).unwrap_or_default(),
             member: member.cloned(),
             is_fenced: false,
-            books,
+            books: books.into_owned(),
         };
-        let mut post = Post::new(service.books.identity.clone(), count, notices);
+        let mut post = Post::new(service.books.identity.clone(), last_letter, notices.into_owned());
         for (name, (done, letters)) in outboxes {
             let outbox = &service.open_outlet(&name)?.outbox;
             outbox.finish(done, None);
