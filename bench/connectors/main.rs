@@ -5,6 +5,7 @@
 mod client;
 #[path = "../../tests/connectors/cluster.rs"]
 mod cluster;
+mod group;
 #[path = "../../tests/connectors/harness.rs"]
 mod harness;
 mod http;
@@ -27,9 +28,10 @@ const RUNS: usize = 5;
 
 fn main() {
     let chosen: Vec<_> = env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let all: [(&str, fn()); 6] = [
+    let all: [(&str, fn()); 7] = [
         ("kafka", kafka),
         ("recovery", recovery),
+        ("group", group::group),
         ("mqtt", mqtt),
         ("latency", latency),
         ("idle", idle),
@@ -80,10 +82,35 @@ fn loaded_cluster(count: usize, devices: usize) -> Cluster {
     cluster
 }
 
-/// When a process has printed `count` lines, to the millisecond.
+/// A deployment's command, on one core.
+fn pinned(deployment: &Deployment, core: usize) -> Command {
+    let (rules, mut pinned) = (deployment.command(), Command::new("taskset"));
+    pinned.args(["-c", &core.to_string()]).arg(rules.get_program()).args(rules.get_args());
+    pinned.envs(rules.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    pinned.current_dir(&deployment.folder);
+    pinned
+}
+
+/// A line of what Linux says of a process.
+fn status(running: &Process, name: &str) -> String {
+    let status = fs::read_to_string(format!("/proc/{}/status", running.child.id())).unwrap();
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))
+        .unwrap()
+        .trim()
+        .into()
+}
+
+/// When a process has printed `count` lines.
 fn printed(running: &Process, count: usize) -> Instant {
+    when(running, || running.line_count() >= count)
+}
+
+/// When a condition has come true, to the millisecond.
+fn when(running: &Process, condition: impl Fn() -> bool) -> Instant {
     let start = Instant::now();
-    while running.lines().len() < count {
+    while !condition() {
         assert!(start.elapsed().as_secs() < 60, "{}", running.log());
         thread::sleep(Duration::from_millis(1));
     }
@@ -103,10 +130,7 @@ fn kafka() {
     let mut busy = Vec::new();
     let speeds = compare("client", || {
         let deployment = deploy("kafka", cluster.address());
-        let (rules, mut pinned) = (deployment.command(), Command::new("taskset"));
-        pinned.args(["-c", "0"]).arg(rules.get_program()).args(rules.get_args());
-        let running =
-            Process::start(pinned.env("BROKER", cluster.address()).current_dir(&deployment.folder));
+        let running = Process::start(&mut pinned(&deployment, 0));
         // The first alert is raised, then cleared, and the last is raised.
         let (start, end) = (printed(&running, 1), printed(&running, 3));
         busy.push(busy_seconds(&running));
@@ -232,7 +256,6 @@ fn idle() {
     let before = busy_seconds(&running);
     thread::sleep(Duration::from_secs(SECONDS));
     let percent = 100.0 * (busy_seconds(&running) - before) / SECONDS as f64;
-    let status = fs::read_to_string(format!("/proc/{}/status", running.child.id())).unwrap();
-    let memory = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap().trim();
+    let memory = status(&running, "VmRSS");
     println!("Idle with an MQTT source and sink: {memory} resident, {percent:.2}% of a core");
 }
