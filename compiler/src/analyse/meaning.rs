@@ -220,6 +220,7 @@ fn join_method(method: &JoinMethod) -> u64 {
             of((rule, directions(index), directions(tie), revises))
         }
         JoinMethod::Interval { rule, .. } => of(("interval", rule.earliest, rule.latest)),
+        JoinMethod::OwnWindow { side, .. } => of(("own window", side)),
         JoinMethod::StreamAsof { rule, forward, .. } => of((rule, forward)),
     }
 }

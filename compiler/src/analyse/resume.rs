@@ -80,11 +80,15 @@ impl Resume {
             |stamp: NodeId| !matches!(plan[stamp].op, Op::Stamp(Stamp { lateness: None, .. }));
         let declared: BTreeSet<_> = stamps.map(is_declared).collect();
         let expires = matches!(plan[node].op, Op::Analytic(_)) && plan[node].aging.is_some();
-        let test = match &plan[node].op {
+        let depends_on = match &plan[node].op {
             Op::Join(join) if plan[node].changing => meanings.exprs([&join.test]),
+            // Its rows go by the numbers of that window's state.
+            Op::Join(Join { method: JoinMethod::OwnWindow { window, .. }, .. }) => {
+                vec![self.own(analysed, *window)]
+            }
             _ => Vec::new(),
         };
-        meaning::of((work, kept, changing, declared, expires, test))
+        meaning::of((work, kept, changing, declared, expires, depends_on))
     }
 }
 

@@ -55,7 +55,8 @@ impl Analysed {
                     equalities,
                     ..
                 }) => equalities.len() == 1,
-                Op::Filter(_)
+                Op::Join(Join { method: JoinMethod::OwnWindow { .. }, .. })
+                | Op::Filter(_)
                 | Op::Compute(_)
                 | Op::Rename(_)
                 | Op::Relay(_)

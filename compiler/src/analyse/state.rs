@@ -130,6 +130,7 @@ impl Analysed {
                 JoinMethod::Interval { rule, .. } => {
                     StateBound::Duration(rule.latest.max(-rule.earliest).max(0))
                 }
+                JoinMethod::OwnWindow { .. } => StateBound::OpenWindows,
                 JoinMethod::StreamAsof { .. } => StateBound::PerKey,
             },
             _ => return None,

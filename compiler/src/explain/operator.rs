@@ -200,12 +200,15 @@ fn join(plan: &Plan, join: &Join) -> String {
         JoinMethod::Asof { revises: false, .. } => ("ASOF lookup".to_owned(), None),
         JoinMethod::Asof { .. } => ("ASOF join".to_owned(), None),
         JoinMethod::StreamAsof { .. } => ("ASOF join of streams".to_owned(), None),
+        JoinMethod::OwnWindow { .. } => ("join of rows with their own window".to_owned(), None),
         JoinMethod::Interval { rule, .. } => (
             format!("interval join [{}, {}]", duration(rule.earliest), duration(rule.latest)),
             None,
         ),
     };
-    let hashed = (!join.equalities.is_empty()).then(|| {
+    let is_hashed =
+        !join.equalities.is_empty() && !matches!(join.method, JoinMethod::OwnWindow { .. });
+    let hashed = is_hashed.then(|| {
         format!(
             ", hashed on {}",
             list(join.equalities.iter().map(|equality| format!(

@@ -53,11 +53,11 @@ impl<'p> Generator<'p> {
         for run in readers.chunk_by(|(one, _), (next, _)| one.is_some() && next.is_some()) {
             let thresholds: Vec<_> = run.iter().filter_map(|(threshold, _)| *threshold).collect();
             let guard = Threshold::any(&thresholds).map(|guard| scope.truth(&guard));
-            let branches = run.iter().map(|(_, ((reader, port), gate))| {
+            let branches = run.iter().filter_map(|(_, ((reader, port), gate))| {
                 let mut branch = scope.nested();
                 self.take(*reader, *port, &mut branch);
                 let (branch, gate) = (branch.finish(), gate.as_ref().map(|gate| quote!(if #gate)));
-                quote!(#gate { #branch })
+                (!branch.is_empty()).then(|| quote!(#gate { #branch }))
             });
             let branches: TokenStream = branches.collect();
             scope.push(guard.map_or(branches.clone(), |guard| quote!(if #guard { #branches })));

@@ -89,6 +89,9 @@ impl<'p> Generator<'p> {
                     timing,
                 );
             }
+            JoinMethod::OwnWindow { .. } => {
+                return self.state(node, quote!(stream::WindowRows), quote!(Default::default()));
+            }
             JoinMethod::Revised { transient, closes, .. } => {
                 let horizon = closes.as_ref().map(|expiry| number(expiry.horizon));
                 let retention = horizon.map_or(self.side_retention(node), |horizon| quote!(.retain_for(Side::Left, #horizon).retain_for(Side::Right, #horizon)));
@@ -197,6 +200,10 @@ impl<'p> Generator<'p> {
         let (name, side, sign, columns) =
             (self.name(node), side(port), scope.sign.clone(), &self.sides(node, join)[port]);
         let push = match &join.method {
+            JoinMethod::OwnWindow { side, .. } if *side == port => return,
+            JoinMethod::OwnWindow { side, .. } => {
+                return self.pair_with_rows(node, join, *side, scope);
+            }
             JoinMethod::Lookup { range, table, .. } if port == 0 && !self.plan[node].changing => {
                 return self.look_up(node, join, range.as_ref(), table.as_deref(), scope);
             }

@@ -15,6 +15,7 @@ mod join;
 mod manifest;
 mod names;
 mod output;
+mod own_window;
 mod pipeline;
 mod resume;
 mod scope;

@@ -14,7 +14,7 @@ use super::value::{rust_type, tuple};
 use crate::plan::{ColumnId, Expr, Plan, SortKey};
 
 /// The variables that the generator itself uses.
-const RESERVED: [&str; 28] = [
+const RESERVED: [&str; 29] = [
     "cx",
     "out",
     "event",
@@ -27,6 +27,7 @@ const RESERVED: [&str; 28] = [
     "transition",
     "change",
     "fold",
+    "number",
     "state",
     "key",
     "now",

@@ -4,10 +4,11 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use rulec_runtime::stream::{Bound, Frame};
 
-use super::Generator;
 use super::fold::{Removal, folds_type, outputs};
 use super::scope::Scope;
 use super::value::{number, option, variant};
+use super::{Generator, unless_unused};
+use crate::explain;
 use crate::plan::{Alert, NodeId, Stamp, Summary, Timing, Window, WindowKind};
 
 impl<'p> Generator<'p> {
@@ -133,7 +134,6 @@ impl<'p> Generator<'p> {
         let (mut scope, carried) = (Scope::new(self.plan), self.analysed.carried(node, 0));
         scope.defer_code(window.start, quote!(Some(window.start)));
         scope.defer_code(window.end, quote!(Some(window.end)));
-        let parameter = [quote!(window: Window<'_, #fold>)];
         match &window.summary {
             Summary::Aggregates(aggregates) => {
                 scope.defer_row(
@@ -146,7 +146,8 @@ impl<'p> Generator<'p> {
                     &outputs(aggregates),
                     quote!(window.fold.result(cx)),
                 );
-                self.results_method(node, &parameter, scope);
+                self.pass_on(node, &mut scope);
+                scope.push(self.free_window_rows(node));
             }
             Summary::Rows { firing } => {
                 scope.push(quote!(self.firings.update(|count| count + 1);));
@@ -163,15 +164,16 @@ impl<'p> Generator<'p> {
                 self.within(node, &mut scope, quote!(for #row in window.fold.iter()), |scope| {
                     scope.bind(&carried, &carried, quote!(row::unpack(row)))
                 });
-                self.method(
-                    &self.name(node),
-                    "Takes the rows of a window that has fired.",
-                    &parameter,
-                    quote!(),
-                    scope.finish(),
-                );
             }
         }
+        let about = format!("Takes the rows of: {}", explain::operator(self.analysed, node));
+        self.method(
+            &self.name(node),
+            &about,
+            &[quote!(window: Window<'_, #fold>)],
+            quote!(),
+            scope.finish(),
+        );
     }
 
     pub(super) fn take_window(&mut self, node: NodeId, window: &Window, scope: &mut Scope<'p>) {
@@ -191,10 +193,13 @@ impl<'p> Generator<'p> {
         let mark = match &window.kind {
             WindowKind::Fixed { start, end, .. } => {
                 let (start, end) = (scope.value(start), scope.value(end));
+                let keep = self.keep_window_rows(node, scope);
+                let number = unless_unused(quote!(number), &keep);
                 return scope.push(quote! {
                     if let (Some(at), Some(a), Some(b)) = (#time, #start, #end) {
-                        if let Some(fold) = self.#name.borrow_mut().fold(#key, at, (a, b), #label, || #progress, cx) {
+                        if let Some((#number, fold)) = self.#name.borrow_mut().fold(#key, at, (a, b), #label, || #progress, cx) {
                             fold.add(#input);
+                            #keep
                         }
                     }
                 });

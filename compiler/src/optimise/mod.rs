@@ -2,6 +2,7 @@
 
 mod fields;
 mod json;
+mod own_window;
 mod prune;
 mod spaced;
 mod top_n;
@@ -23,6 +24,7 @@ pub fn optimise(plan: &mut Plan, target: Target) -> prune::Usage {
     json::lower(plan);
     top_n::limit_rankings(plan);
     spaced::find_spaced_sides(plan);
+    own_window::find_own_windows(plan);
     prune::remove_unused(plan, target)
 }
 

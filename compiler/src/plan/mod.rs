@@ -173,7 +173,9 @@ impl Plan {
                 JoinMethod::Revised { .. } => any_input || join.pads != [false; 2],
                 JoinMethod::Asof { revises, .. } => revises || changing(0),
                 JoinMethod::Lookup { .. } => changing(0),
-                JoinMethod::Interval { .. } | JoinMethod::StreamAsof { .. } => false,
+                JoinMethod::Interval { .. }
+                | JoinMethod::OwnWindow { .. }
+                | JoinMethod::StreamAsof { .. } => false,
             },
             Op::Settle { is_final, .. } => any_input && !is_final,
             Op::Hold { .. } | Op::Alert(_) => false,

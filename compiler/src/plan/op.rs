@@ -373,6 +373,8 @@ pub enum JoinMethod {
     Asof { rule: AsofRule, index: [SortKey; 2], tie: Vec<SortKey>, revises: bool },
     /// Two streams, within a span of time.
     Interval { rule: IntervalRule, timing: JoinTiming },
+    /// The rows on one `side` are those that go into a `window`, whose results are the other side.
+    OwnWindow { window: NodeId, side: usize },
     /// Two streams, by the nearest time before or, if `forward`, after.
     StreamAsof { rule: AsofRule, forward: bool, timing: JoinTiming },
 }

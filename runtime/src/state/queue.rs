@@ -81,6 +81,16 @@ impl Queue {
         self.at(0)
     }
 
+    #[inline(always)]
+    pub(crate) fn rows(&self) -> impl Iterator<Item = &[u8]> {
+        let mut offset = 0;
+        std::iter::from_fn(move || {
+            let queued = self.at(offset)?;
+            offset = queued.next;
+            Some(queued.row)
+        })
+    }
+
     /// The time and tag of the front row.
     #[inline(always)]
     pub(crate) fn first(&self) -> Option<(Micros, u32)> {
@@ -100,6 +110,14 @@ impl Queue {
         } else {
             prefetch_index(&self.bytes, self.head + CACHE_LINE);
         }
+    }
+
+    /// Drops all the rows. Their room is kept for the next, if they used much of it.
+    pub(crate) fn clear(&mut self) {
+        if self.tail < self.bytes.len() / 2 {
+            self.bytes = Box::default();
+        }
+        (self.head, self.tail) = (0, 0);
     }
 
     /// Moves the rows to the front. The room left is a share of them, which bounds the cost of that.

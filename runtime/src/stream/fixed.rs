@@ -241,7 +241,7 @@ impl<F: Fold> FixedWindows<F> {
         self
     }
 
-    /// The fold for a row at `time` in `window`, or a reject if that has closed.
+    /// The number and the fold of the `window` of a row at `time`, or a reject if that has closed.
     #[inline(always)]
     pub fn fold(
         &mut self,
@@ -251,9 +251,9 @@ impl<F: Fold> FixedWindows<F> {
         label: impl Values,
         progress: impl Fn() -> Progress,
         cx: &Context,
-    ) -> Option<&mut F> {
-        let fold = self.windows.fold(key, time, window, label, progress, cx)?;
-        Some(lane_state(&mut self.folds, fold as usize))
+    ) -> Option<(usize, &mut F)> {
+        let number = self.windows.fold(key, time, window, label, progress, cx)? as usize;
+        Some((number, lane_state(&mut self.folds, number)))
     }
 
     /// Emits the windows that have closed.
@@ -277,6 +277,7 @@ impl<F: Fold> FixedWindows<F> {
                 end,
                 label,
                 fold: &std::mem::take(&mut self.folds[fold as usize]),
+                number: fold as usize,
             });
         }
     }

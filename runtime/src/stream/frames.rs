@@ -98,7 +98,7 @@ impl<F: Fold> Frames<F> {
             Bound::Time(_) => time,
             _ => self.inputs.first().map_or(time, |(first, _)| first),
         };
-        emit(Window { start, end: time, label, fold: &self.fold });
+        emit(Window { start, end: time, label, fold: &self.fold, number: 0 });
     }
 
     #[inline]

@@ -10,6 +10,7 @@ mod fixed;
 mod frames;
 mod interval;
 mod ordered;
+mod rows;
 mod segments;
 mod sliding;
 mod unnest;
@@ -20,14 +21,13 @@ pub use fixed::{FixedWindows, Hops};
 pub use frames::{Bound, Frame, Frames};
 pub use interval::{IntervalJoin, IntervalRule};
 pub use ordered::{Arrival, Late, Ordered, Passing, Sequence};
+pub use rows::{Rows, WindowRows};
 pub use segments::{SegmentRule, Segments, SessionRule, Sessions, segment_mark};
 pub use sliding::EnterAndLeave;
 pub use unnest::{elements, members};
 
-use crate::Context;
 use crate::fold::Fold;
-use crate::row::{Piece, unpack};
-use crate::saved::encoded;
+use crate::row::unpack;
 use crate::state::Queue;
 use crate::value::Micros;
 
@@ -41,6 +41,8 @@ pub struct Window<'a, F> {
     pub label: &'a [u8],
     /// The summary of its rows.
     pub fold: &'a F,
+    /// For a fixed window, the number that it had among those open. For others, 0.
+    pub number: usize,
 }
 
 /// Takes the windows that an operator closes.
@@ -76,33 +78,6 @@ impl Side {
     }
 }
 
-/// The fold of a window that emits its rows and not a summary.
-#[derive(Default)]
-pub struct Rows(Queue);
-
-impl Rows {
-    /// The rows, in the order they came.
-    pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
-        std::iter::successors(self.0.front(), |queued| self.0.at(queued.next))
-            .map(|queued| queued.row)
-    }
-}
-
-impl Fold for Rows {
-    type Input<'a> = &'a [u8];
-    type Output<'a> = ();
-
-    fn add(&mut self, row: &[u8]) {
-        self.0.push(0, 0, Piece::<()>::Packed(row));
-    }
-
-    fn remove(&mut self, _: &[u8]) {
-        self.0.drop_before(self.0.front().map_or(0, |oldest| oldest.next));
-    }
-
-    fn result(&self, _: &Context) {}
-}
-
 /// Takes rows out of a fold and the queue of its inputs, oldest first, while `has_left` says so
 /// and up to the offset `end`. Returns the number of bytes dropped.
 #[inline(always)]
@@ -130,10 +105,8 @@ fn evict<F: Fold>(
 pub(crate) fn lane_state<S: Default>(states: &mut Vec<S>, slot: usize) -> &mut S {
     #[cold]
     fn add<S: Default>(states: &mut Vec<S>, slot: usize) -> &mut S {
-        states.push(S::default());
+        states.resize_with(slot + 1, S::default);
         &mut states[slot]
     }
     if slot < states.len() { &mut states[slot] } else { add(states, slot) }
 }
-
-encoded!(Rows { 0 });

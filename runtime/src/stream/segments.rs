@@ -40,7 +40,7 @@ impl<F: Fold> Open<F> {
 
     fn close(open: &mut Option<Self>, end: Micros, emit: &mut EmitWindow<'_, F>) {
         if let Some(Self { start, label, fold, .. }) = open.take() {
-            emit(Window { start, end, label: &label, fold: &fold });
+            emit(Window { start, end, label: &label, fold: &fold, number: 0 });
         }
     }
 }

@@ -54,7 +54,7 @@ impl<F: Fold> Sequence for EnterAndLeave<F> {
             time <= start || due == Micros::MAX
         });
         if !self.inputs.is_empty() {
-            emit(Window { start, end, label: &self.label, fold: &self.fold });
+            emit(Window { start, end, label: &self.label, fold: &self.fold, number: 0 });
         }
     }
 }
