@@ -87,6 +87,21 @@ edit! { only_a_changed_window_starts_afresh:
     }
 }
 
+edit! { rows_go_with_the_window_that_they_wait_beside:
+    "SET epoch_unit = 's'; CREATE SOURCE s (t TIMESTAMPTZ, v INT, WATERMARK FOR t AS t);
+     WITH w AS (SELECT window_start, window_end, max(v) AS top FROM TUMBLE(s, t, INTERVAL '10 seconds') GROUP BY 1, 2)
+     SELECT v, top INTO scores FROM s JOIN w ON t >= window_start AND t < window_end" {
+        push_json {"t": 1, "v": 1} => [];
+    }
+    "SET epoch_unit = 's'; CREATE SOURCE s (t TIMESTAMPTZ, v INT, WATERMARK FOR t AS t);
+     WITH w AS (SELECT window_start, window_end, min(v) AS top FROM TUMBLE(s, t, INTERVAL '10 seconds') GROUP BY 1, 2)
+     SELECT v, top INTO scores FROM s JOIN w ON t >= window_start AND t < window_end"
+    loses ["the join of `scores`", "the windows of `scores`"] {
+        push_json {"t": 2, "v": 5} => [];
+        finish() => ["5, 5"];
+    }
+}
+
 edit! { only_edited_inserts_run_again:
     "CREATE TABLE limits (k VARCHAR PRIMARY KEY, v INT);
      INSERT INTO limits VALUES ('changed', 1), ('deleted', 2), ('edited', 3);

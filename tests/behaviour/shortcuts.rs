@@ -28,3 +28,17 @@ case! { a_long_integer_without_a_type_is_compared_exactly:
     "SELECT v FROM s WHERE v > 9007199254740992"
     push_json [{"v": 9007199254740992}, {"v": 9007199254740993}] => ["9007199254740993"];
 }
+
+case! { rows_wait_beside_their_own_window:
+    "SET epoch_unit = 's'; CREATE SOURCE s (k VARCHAR, t TIMESTAMPTZ, v INT, WATERMARK FOR t AS t);
+     CREATE VIEW w AS SELECT k, window_start, window_end, max(v) AS top FROM TUMBLE(s, t, INTERVAL '10 seconds')
+                      GROUP BY k, window_start, window_end HAVING count(*) > 1;
+     SELECT s.k, v INTO lower FROM w JOIN s ON w.k = s.k AND t >= window_start AND t < window_end AND v < top;
+     SELECT top INTO each FROM s JOIN w ON w.k = s.k AND t >= window_start AND t < window_end"
+    push_json [{"k": "a", "t": 1, "v": 1}, {"k": "b", "t": 2, "v": 2}, {"k": "a", "t": 9, "v": 3}] => [];
+    push_json [{"t": 9, "v": 4}, {"t": 9, "v": 5}] => [];
+    push_json {"k": "b", "t": 10, "v": 6} => ["Lower a, 1", "Each 3", "Each 3"];
+    push_json {"k": "a", "t": 5, "v": 0} => ["!late"];
+    push_json [{"k": "c", "t": 11, "v": 8}, {"k": "c", "t": 11, "v": 7}] => [];
+    finish() => ["Lower c, 7", "Each 8", "Each 8"];
+}

@@ -77,7 +77,7 @@ fn interval_joins_pair_and_pad() {
 
 #[test]
 fn a_reading_is_scored_against_its_whole_window() {
-    check("scores", |History { readings, .. }| {
+    let scores: fn(&History) -> _ = |History { readings, .. }| {
         let row = |reading: &Event| {
             let size = 10 * SECOND;
             let window =
@@ -89,7 +89,9 @@ fn a_reading_is_scored_against_its_whole_window() {
                 .then(|| Expected::default().with("id", reading.id).with("z", number(score)))
         };
         readings.iter().filter_map(row).collect()
-    });
+    };
+    check("scores", scores);
+    check("outer_scores", scores);
 }
 
 #[test]

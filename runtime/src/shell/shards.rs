@@ -35,7 +35,7 @@ struct Call {
 
 enum Task {
     Repeat(Arc<[Call]>),
-    Decode(Helper),
+    Decode(Box<Helper>),
 }
 
 /// What a shard's calls have given.
@@ -236,7 +236,7 @@ impl Crew for Shards {
 
     fn employ(&self, helpers: Vec<Helper>) {
         for ((tasks, _), helper) in self.others.iter().zip(helpers) {
-            tasks.send(Task::Decode(helper)).ok();
+            tasks.send(Task::Decode(helper.into())).ok();
         }
     }
 }
@@ -281,7 +281,7 @@ fn keep_working(
         match task {
             Ok(Task::Decode(helper)) => {
                 helpers.retain(Helper::is_wanted);
-                helpers.push(helper);
+                helpers.push(*helper);
             }
             Ok(Task::Repeat(calls)) => {
                 let mut outcome = Outcome::default();

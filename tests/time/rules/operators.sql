@@ -142,3 +142,12 @@ WITH stats AS (
 SELECT r.id, (r.v - s.mean) / s.deviation AS z INTO scores
 FROM readings r JOIN stats s ON r.k = s.k AND r.ts >= s.window_start AND r.ts < s.window_end
 WHERE s.deviation > 0;
+
+-- An outer join, so that the rows do not wait beside their window.
+WITH stats AS (
+  SELECT k, window_start, window_end, avg(v) AS mean, stddev_pop(v) AS deviation
+  FROM TUMBLE(readings, ts, INTERVAL '10 seconds') GROUP BY k, window_start, window_end
+)
+SELECT r.id, (r.v - s.mean) / s.deviation AS z INTO outer_scores
+FROM readings r LEFT JOIN stats s ON r.k = s.k AND r.ts >= s.window_start AND r.ts < s.window_end
+WHERE s.deviation > 0;
