@@ -27,6 +27,16 @@ pub trait Pack {
 pub struct Packer<'a>(&'a mut [u8]);
 
 impl Packer<'_> {
+    /// Packs values at the start of `room` if they fit, and gives their size.
+    #[inline(always)]
+    pub(crate) fn fill_with(room: &mut [u8], values: &impl Pack) -> Option<usize> {
+        Self::fill(
+            room,
+            #[inline(always)]
+            |packer| values.write(packer),
+        )
+    }
+
     /// The length of what `write` writes to the start of `room`, if it fits.
     #[inline(always)]
     pub(crate) fn fill(
@@ -141,11 +151,7 @@ impl<'a, T: Values> Piece<'a, T> {
         let mut room = [0; 96];
         let len = match self {
             Self::Packed(_) => None,
-            Self::Values(values) => Packer::fill(
-                &mut room,
-                #[inline(always)]
-                |row| values.write(row),
-            ),
+            Self::Values(values) => Packer::fill_with(&mut room, &values),
         };
         take(match len {
             Some(len) => &room[..len],

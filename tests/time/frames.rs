@@ -19,6 +19,19 @@ fn check_range(output: &str, offsets: RangeInclusive<i64>) {
     });
 }
 
+/// Checks the rows whose `frame` has some value, and only values that `pass`.
+fn check_filtered(output: &str, passes: fn(f64) -> bool, frame: fn(&[Event], usize) -> Vec<Event>) {
+    check(output, |History { readings, .. }| {
+        let row = |index| {
+            let rows = frame(readings, index);
+            let values: Vec<_> = rows.iter().filter_map(|row| row.value).collect();
+            (!values.is_empty() && values.into_iter().all(passes))
+                .then(|| Expected::over(&rows).with_id("id", readings.get(index)))
+        };
+        (0..readings.len()).filter_map(row).collect()
+    });
+}
+
 fn neighbours(earlier: Option<f64>, later: Option<f64>) -> Expected {
     Expected::default().with("earlier", number(earlier)).with("later", number(later))
 }
@@ -38,6 +51,25 @@ fn range_frames_measure_time_and_hold_all_peers() {
     check_range("running", i64::MIN..=0);
     check_range("recent", -4 * SECOND..=0);
     check_range("coming", SECOND..=4 * SECOND);
+}
+
+#[test]
+fn a_limit_on_an_extreme_keeps_the_same_frames() {
+    check_filtered(
+        "stays_high",
+        |value| value > 4.0,
+        |rows, index| during(rows, |time| (-2 * SECOND..=0).contains(&(time - rows[index].time))),
+    );
+    check_filtered(
+        "stays_low",
+        |value| value <= 4.0,
+        |rows, index| rows[index.saturating_sub(1)..rows.len().min(index + 2)].to_vec(),
+    );
+    check_filtered(
+        "was_high",
+        |value| value > 4.0,
+        |rows, index| rows[index.saturating_sub(2)..index].to_vec(),
+    );
 }
 
 #[test]

@@ -82,7 +82,7 @@ fn check(start: fn() -> Run, inputs: &[&str], outputs: usize) {
 
 #[test]
 fn windows_frames_and_stream_joins() {
-    check(driven::operators, BOTH, 34);
+    check(driven::operators, BOTH, 37);
 }
 
 #[test]

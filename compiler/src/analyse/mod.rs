@@ -1,5 +1,6 @@
 //! What the generator and `explain` need to know of an optimised plan.
 
+mod extremes;
 pub mod meaning;
 mod partition;
 mod resume;

@@ -9,7 +9,7 @@ use super::scope::Scope;
 use super::value::{number, option, variant};
 use super::{Generator, unless_unused};
 use crate::explain;
-use crate::plan::{Alert, NodeId, Stamp, Summary, Timing, Window, WindowKind};
+use crate::plan::{Alert, Expr, NodeId, Stamp, Summary, Timing, Window, WindowKind};
 
 impl<'p> Generator<'p> {
     pub(super) fn declare_stamp(&mut self, node: NodeId, stamp: &Stamp) {
@@ -205,7 +205,8 @@ impl<'p> Generator<'p> {
                 });
             }
             WindowKind::Frames { trigger, .. } => {
-                let trigger = scope.truth(trigger);
+                let trigger =
+                    scope.truth(&Expr::all([trigger.clone(), self.analysed.worth_answering(node)]));
                 quote!(u8::from(#trigger))
             }
             WindowKind::Segments { opens, closes, .. } => {

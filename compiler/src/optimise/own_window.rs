@@ -25,9 +25,7 @@ fn own_window(plan: &Plan, node: NodeId, side: usize) -> Option<JoinMethod> {
         return None;
     };
     let (rows, results) = (plan[node].inputs[side], plan[node].inputs[1 - side]);
-    let passes_results =
-        |op: &Op| matches!(op, Op::Compute(_) | Op::Rename(_) | Op::Filter(_) | Op::Relay(_));
-    let window = chain(plan, results, passes_results).last()?;
+    let window = plan.chain(results, Op::maps_or_filters).last()?;
     let Op::Window(Window {
         kind: WindowKind::Fixed { size, holds_end, .. },
         summary: Summary::Aggregates(_),
@@ -41,7 +39,8 @@ fn own_window(plan: &Plan, node: NodeId, side: usize) -> Option<JoinMethod> {
     };
     let summarised = plan[window].inputs[0];
     let has_same_rows = matches!(plan[rows].op, Op::Rename(_))
-        && chain(plan, summarised, |op| matches!(op, Op::Compute(_)))
+        && plan
+            .chain(summarised, |op| matches!(op, Op::Compute(_)))
             .any(|node| node == plan[rows].inputs[0]);
 
     let nearest = i64::from(!holds_end);
@@ -52,11 +51,11 @@ fn own_window(plan: &Plan, node: NodeId, side: usize) -> Option<JoinMethod> {
     };
     let reaches_own_window = rule.is_spaced[1 - side]
         && reach == (nearest, size - 1 + nearest)
-        && original(plan, rows, timing.times[side]) == original(plan, summarised, own.time)
-        && original(plan, results, timing.times[1 - side]) == *end;
+        && plan.original(rows, timing.times[side]) == plan.original(summarised, own.time)
+        && plan.original(results, timing.times[1 - side]) == *end;
 
     let keys = |node, keys: Vec<&Expr>| -> Option<Vec<_>> {
-        keys.iter().map(|key| Some(original(plan, node, key.as_column()?))).collect()
+        keys.iter().map(|key| Some(plan.original(node, key.as_column()?))).collect()
     };
     let equated = |side: usize| join.equalities.iter().map(|own| &own.sides[side]).collect();
     let (own_keys, their_keys) = (keys(rows, equated(side))?, keys(results, equated(1 - side))?);
@@ -66,31 +65,4 @@ fn own_window(plan: &Plan, node: NodeId, side: usize) -> Option<JoinMethod> {
 
     (has_same_rows && reaches_own_window && has_same_key)
         .then_some(JoinMethod::OwnWindow { window, side })
-}
-
-/// A node and those before it, through the first that does not pass a test.
-fn chain(plan: &Plan, node: NodeId, passes: fn(&Op) -> bool) -> impl Iterator<Item = NodeId> {
-    std::iter::successors(Some(node), move |&node| {
-        passes(&plan[node].op).then(|| plan[node].inputs[0])
-    })
-}
-
-/// The column that one of a node's is a copy of, or else itself.
-fn original(plan: &Plan, node: NodeId, mut column: ColumnId) -> ColumnId {
-    let passes = |op: &Op| op.passes_all() || matches!(op, Op::Rename(_) | Op::Window(_));
-    for node in chain(plan, node, passes) {
-        match &plan[node].op {
-            Op::Rename(pairs) => {
-                column =
-                    pairs.iter().find(|(new, _)| *new == column).map_or(column, |(_, old)| *old);
-            }
-            Op::Compute(definitions) => {
-                for (new, value) in definitions.iter().rev() {
-                    column = value.as_column().filter(|_| *new == column).unwrap_or(column);
-                }
-            }
-            _ => {}
-        }
-    }
-    column
 }

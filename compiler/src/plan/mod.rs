@@ -6,6 +6,7 @@
 mod expr;
 mod function;
 mod op;
+mod trace;
 mod visit;
 
 use std::ops::{Index, IndexMut};

@@ -240,6 +240,11 @@ impl Op {
         }
     }
 
+    /// Whether it passes a row on at once or not at all, and remembers nothing of it.
+    pub fn maps_or_filters(&self) -> bool {
+        matches!(self, Self::Compute(_) | Self::Rename(_) | Self::Filter(_) | Self::Relay(_))
+    }
+
     /// Whether its results depend on how much time passes between rows.
     pub fn measures_time(&self) -> bool {
         match self {

@@ -38,26 +38,38 @@ pub(crate) struct Queued<'a> {
 impl Queue {
     #[inline(always)]
     pub(crate) fn push(&mut self, time: Micros, tag: u32, row: impl Pack) {
-        let mut needed = 0;
-        loop {
-            if let Some((header, room)) = self.bytes[self.tail..].split_first_chunk_mut::<HEADER>()
-                && let Some(len) = Packer::fill(
-                    room,
-                    #[inline(always)]
-                    |packer| row.write(packer),
-                )
-                && let Some(size) =
-                    if len < LONG.into() { Some(len) } else { insert_length(room, len) }
-            {
+        self.append(
+            #[inline(always)]
+            |room| {
+                let (header, room) = room.split_first_chunk_mut::<HEADER>()?;
+                let len = Packer::fill_with(room, &row)?;
+                let size = if len < LONG.into() { len } else { insert_length(room, len)? };
                 header[..8].copy_from_slice(&time.to_le_bytes());
                 header[8..12].copy_from_slice(&tag.to_le_bytes());
                 header[12] = if size == len { len as u8 } else { LONG };
-                self.tail += HEADER + size;
+                Some(HEADER + size)
+            },
+        );
+    }
+
+    /// Offers `write` more and more room, until it says how much it has used.
+    #[inline(always)]
+    pub(crate) fn append(&mut self, write: impl Fn(&mut [u8]) -> Option<usize>) {
+        let mut needed = 0;
+        loop {
+            if let Some(size) = write(&mut self.bytes[self.tail..]) {
+                self.tail += size;
                 return prefetch_index(&self.bytes, self.tail + CACHE_LINE);
             }
             needed = (2 * needed).max(CACHE_LINE);
             self.make_room(needed);
         }
+    }
+
+    /// All that it holds.
+    #[inline(always)]
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes[self.head..self.tail]
     }
 
     /// The row at an offset from the front: 0, or a [`Queued::next`].
@@ -79,16 +91,6 @@ impl Queue {
     #[inline(always)]
     pub(crate) fn front(&self) -> Option<Queued<'_>> {
         self.at(0)
-    }
-
-    #[inline(always)]
-    pub(crate) fn rows(&self) -> impl Iterator<Item = &[u8]> {
-        let mut offset = 0;
-        std::iter::from_fn(move || {
-            let queued = self.at(offset)?;
-            offset = queued.next;
-            Some(queued.row)
-        })
     }
 
     /// The time and tag of the front row.
@@ -221,7 +223,7 @@ impl SortingQueue {
 
 impl Encode for Queue {
     fn encode(&self, out: &mut Vec<u8>) {
-        encode_bytes(&self.bytes[self.head..self.tail], out);
+        encode_bytes(self.bytes(), out);
     }
 
     fn decode(input: &mut &[u8]) -> Self {

@@ -1,6 +1,6 @@
 //! A summary of each row's neighbours: `OVER` frames, and sliding windows that events trigger.
 //!
-//! Frames only move forwards, so each row enters the fold once and leaves it once.
+//! Frames only move forwards, so each row enters the fold and leaves it at most once.
 
 use super::{Arrival, EmitWindow, Sequence, Window, evict};
 use crate::Context;
@@ -10,6 +10,9 @@ use crate::saved::encoded;
 use crate::state::Queue;
 use crate::time::Latest;
 use crate::value::Micros;
+
+/// Rows that need no answer are dropped so many at a time, which is quicker than one by one.
+const TIDY_EVERY: u32 = 8;
 
 /// One end of a [`Frame`], relative to the current row. It is inclusive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,9 +63,24 @@ pub struct Frames<F> {
 }
 
 impl<F: Fold> Frames<F> {
+    /// Drops the rows before the frame for `current`. Some may never have entered the fold.
+    #[inline(always)]
+    fn drop_earlier(&mut self, frame: &Frame, current: Place) {
+        let has_left = |time, tag| {
+            frame.start.locate(Place(time, tag), current).is_some_and(|side| side.is_lt())
+        };
+        self.entered -= evict(&mut self.fold, &mut self.inputs, self.entered, has_left);
+        while let Some(row) =
+            self.inputs.front().filter(|row| self.entered == 0 && has_left(row.time, row.tag))
+        {
+            self.inputs.drop_before(row.next);
+        }
+    }
+
     /// Makes the fold that of the frame for `current`, as far as the rows taken reach.
     #[inline(always)]
     fn slide(&mut self, frame: &Frame, current: Place) {
+        self.drop_earlier(frame, current);
         while let Some(row) = self.inputs.at(self.entered) {
             if frame.end.locate(Place(row.time, row.tag), current).is_some_and(|side| side.is_gt())
             {
@@ -73,11 +91,15 @@ impl<F: Fold> Frames<F> {
         }
         if frame.start == Bound::Unbounded {
             self.inputs.drop_before(std::mem::take(&mut self.entered));
-        } else {
-            let has_left = |time, tag| {
-                frame.start.locate(Place(time, tag), current).is_some_and(|side| side.is_lt())
-            };
-            self.entered -= evict(&mut self.fold, &mut self.inputs, self.entered, has_left);
+        }
+    }
+
+    /// Frees what rows with no frames of their own have left behind.
+    #[inline(never)]
+    fn tidy(&mut self, frame: &Frame, current: Place) {
+        match frame.start {
+            Bound::Unbounded => self.slide(frame, current),
+            _ => self.drop_earlier(frame, current),
         }
     }
 
@@ -145,13 +167,13 @@ impl<F: Fold> Sequence for Frames<F> {
         self.taken = self.taken.wrapping_add(1);
         self.inputs.push(current.0, current.1, row.input);
         let is_trigger = row.mark != 0;
-        if self.unanswered.is_empty()
-            && (!is_trigger || self.is_complete(frame, current, current.0))
-        {
-            self.slide(frame, current);
-            if is_trigger {
-                row.label.with_bytes(cx, |label| self.emit(frame, current.0, label, emit));
+        if self.unanswered.is_empty() && !is_trigger {
+            if self.taken.is_multiple_of(TIDY_EVERY) {
+                self.tidy(frame, current);
             }
+        } else if self.unanswered.is_empty() && self.is_complete(frame, current, current.0) {
+            self.slide(frame, current);
+            row.label.with_bytes(cx, |label| self.emit(frame, current.0, label, emit));
         } else {
             // Its own frame has just been found to be incomplete.
             let can_answer = !self.unanswered.is_empty() || frame.end == Bound::Unbounded;

@@ -3,7 +3,7 @@
 use super::lane_state;
 use crate::Context;
 use crate::fold::Fold;
-use crate::row::{Piece, Values};
+use crate::row::{Packer, Piece, Unpack, Values};
 use crate::saved::{encoded, saved};
 use crate::state::Queue;
 
@@ -13,9 +13,9 @@ pub struct Rows(Queue);
 
 impl Rows {
     /// The rows, in the order they came.
-    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
-        self.0.rows()
+        std::iter::successors(self.0.front(), |queued| self.0.at(queued.next))
+            .map(|queued| queued.row)
     }
 }
 
@@ -37,25 +37,38 @@ impl Fold for Rows {
 /// The rows that wait to be joined with their own window's result, by the number of that window.
 #[derive(Default)]
 pub struct WindowRows {
-    windows: Vec<Queue>,
+    /// How many each has, and their values with nothing between.
+    windows: Vec<(usize, Queue)>,
 }
 
 impl WindowRows {
     /// Adds a row to an open window.
     #[inline(always)]
     pub fn keep(&mut self, window: usize, row: impl Values) {
-        lane_state(&mut self.windows, window).push(0, 0, row);
+        let (count, rows) = lane_state(&mut self.windows, window);
+        *count += 1;
+        rows.append(
+            #[inline(always)]
+            |room| Packer::fill_with(room, &row),
+        );
     }
 
     /// A window's rows, in the order they came.
-    #[inline]
-    pub fn of(&self, window: usize) -> impl Iterator<Item = &[u8]> {
-        self.windows.get(window).into_iter().flat_map(Queue::rows)
+    #[inline(always)]
+    pub fn of<'a, T: Unpack<'a>>(&'a self, window: usize) -> impl Iterator<Item = T> {
+        let (count, mut rows) =
+            self.windows.get(window).map_or((0, &[][..]), |(count, rows)| (*count, rows.bytes()));
+        (0..count).map(
+            #[inline(always)]
+            move |_| T::take(&mut rows),
+        )
     }
 
     /// Drops the rows of a window that has closed.
     pub fn free(&mut self, window: usize) {
-        lane_state(&mut self.windows, window).clear();
+        let (count, rows) = lane_state(&mut self.windows, window);
+        *count = 0;
+        rows.clear();
     }
 }
 

@@ -151,3 +151,18 @@ WITH stats AS (
 SELECT r.id, (r.v - s.mean) / s.deviation AS z INTO outer_scores
 FROM readings r LEFT JOIN stats s ON r.k = s.k AND r.ts >= s.window_start AND r.ts < s.window_end
 WHERE s.deviation > 0;
+
+-- A row that is itself beyond the limit gets no frame, if the frame holds it.
+SELECT * INTO stays_high FROM (
+  SELECT id, collect(id) OVER w AS ids, min(v) OVER w AS low FROM readings
+  WINDOW w AS (PARTITION BY k ORDER BY ts RANGE BETWEEN INTERVAL '2 seconds' PRECEDING AND CURRENT ROW)
+) WHERE low > 4;
+
+SELECT * INTO stays_low FROM (
+  SELECT id, collect(id) OVER w AS ids, max(v) OVER w AS high FROM readings
+  WINDOW w AS (PARTITION BY k ORDER BY ts ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING)
+) WHERE high <= 4;
+
+SELECT * INTO was_high FROM (
+  SELECT id, min(v) OVER (PARTITION BY k ORDER BY ts ROWS BETWEEN 2 PRECEDING AND 1 PRECEDING) AS low FROM readings
+) WHERE low > 4;
