@@ -68,4 +68,5 @@ case! { an_ekuiper_scan_table_shows_its_newest_rows:
     r#"SET dialect = 'ekuiper'; CREATE TABLE t (v BIGINT) WITH (RETAIN_SIZE = "2"); SELECT v FROM s CROSS JOIN t"#
     push_t_json [{"v": 1}, {"v": 2}, {"v": 3}] => [];
     push_json {} => ["2", "3"];
+    rows(read_t) => ["2", "3"];
 }

@@ -111,6 +111,7 @@ impl<'a> Binder<'a> {
         }
         let watermark =
             stamp.as_ref().map(|((micros, _), _, lateness)| (micros.clone(), *lateness));
+        let retained = retained_rows(create)?;
         let table = self.add(
             Op::Table(Table {
                 columns,
@@ -120,6 +121,7 @@ impl<'a> Binder<'a> {
                 not_null,
                 conflict,
                 watermark,
+                retained: retained.filter(|_| !create.append_only),
             }),
             Vec::new(),
             span,
@@ -139,7 +141,7 @@ impl<'a> Binder<'a> {
             relation: Relation { node: table, key: Some(key), ..block.relation },
             fills,
             time: stamp.map(|(_, time, _)| time),
-            retained: retained_rows(create)?,
+            retained,
         })
     }
 

@@ -90,7 +90,13 @@ impl<'p> Generator<'p> {
         let scans = self.to_scans(node);
         let [row, sign] =
             [quote!(row), quote!(sign)].map(|parameter| unless_unused(parameter, &scans));
-        scope.push(quote!(#rows.set(key, (change != Change::Delete).then_some(row), &mut |#row, #sign| { #scans });));
+        let emit = quote!(&mut |#row, #sign| { #scans });
+        scope.push(quote!(#rows.set(key, (change != Change::Delete).then_some(row), #emit);));
+        if let Some(count) = table.retained {
+            let (serial, count) =
+                (scope.column(table.key[0]), number(count.try_into().unwrap_or(i64::MAX)));
+            scope.push(quote!(#rows.set(row::key(#serial.map(|serial| serial - #count), cx), None, #emit);));
+        }
         self.method(
             &name,
             &format!("Applies a write to `{}`.", self.plan[node].owner),

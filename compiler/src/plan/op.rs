@@ -114,6 +114,8 @@ pub struct Table {
     pub conflict: Option<Conflict>,
     /// The time of a row and the lateness. Rows behind the watermark are refused.
     pub watermark: Option<(Expr, Micros)>,
+    /// How many of its newest rows are kept, if not all.
+    pub retained: Option<u64>,
 }
 
 /// Expressions over the new row's columns, and the stored row's as `old`.

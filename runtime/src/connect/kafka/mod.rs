@@ -1,6 +1,7 @@
 //! Kafka, through librdkafka.
 
 mod client;
+mod headers;
 mod membership;
 mod merge;
 mod probe;

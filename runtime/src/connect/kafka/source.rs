@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use rdkafka::consumer::base_consumer::PartitionQueue;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
-use rdkafka::message::{BorrowedMessage, Headers};
+use rdkafka::message::BorrowedMessage;
 use rdkafka::{Message as _, Offset};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -311,9 +311,7 @@ impl Chase {
 
 #[inline]
 fn push(messages: &mut Messages, message: &BorrowedMessage<'_>, topic: &str, wants_headers: bool) {
-    let headers = wants_headers.then(|| message.headers()).flatten();
-    let headers = headers.iter().flat_map(|headers| headers.iter());
-    let headers: Vec<_> = headers.filter_map(|header| Some((header.key, header.value?))).collect();
+    let headers = if wants_headers { super::headers::headers(message) } else { Vec::new() };
     messages.push(&Message {
         payload: message.payload().unwrap_or_default(),
         topic: Some(topic),
