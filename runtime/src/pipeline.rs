@@ -191,7 +191,7 @@ impl Connector {
 
 /// What a message has beside the members of its payload.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Metadata {
+pub enum Metadata<Name = &'static str> {
     /// Its topic.
     Topic,
     /// A part of its topic between slashes. The first is 1.
@@ -205,7 +205,7 @@ pub enum Metadata {
     /// The time that the broker gave it.
     Timestamp,
     /// A header, as text.
-    Header(&'static str),
+    Header(Name),
     /// The whole payload: a JSON value if it is one, or else text.
     Payload,
     /// The same, but it is one event with no other members, even if it is an object or array.

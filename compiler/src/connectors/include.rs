@@ -1,27 +1,15 @@
 //! `INCLUDE`: what a message has beside its payload.
 
+use rulec_runtime::pipeline::Metadata;
+
 use super::alternatives;
 use super::catalog::Spec;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::parse::ast::{Include, Name, Quote};
 use crate::types::{Shape, Type};
 
-/// The runtime's `Metadata`, with a header's name owned.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Item {
-    Topic,
-    TopicSegment(usize),
-    Key,
-    Partition,
-    Offset,
-    Timestamp,
-    Header(String),
-    Payload,
-    Whole,
-    Text,
-    Bare,
-    Tombstone,
-}
+/// What a message has beside the members of its payload.
+pub type Item = Metadata<String>;
 
 /// A column that a connector fills.
 #[derive(Clone, Debug)]

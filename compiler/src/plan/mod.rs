@@ -5,6 +5,7 @@
 
 mod expr;
 mod function;
+mod join;
 mod op;
 mod trace;
 mod visit;
@@ -13,6 +14,7 @@ use std::ops::{Index, IndexMut};
 
 pub use expr::{Expr, ExprKind, Literal, Origin};
 pub use function::DeclaredFunction;
+pub use join::*;
 pub use op::*;
 use rulec_runtime::pipeline::{ColumnStyle, InputKind, OutputKind};
 use rulec_runtime::value::{DateOrder, EpochUnit, Micros};
