@@ -49,7 +49,7 @@ impl<'p> Generator<'p> {
         }
         let end_statement =
             table.watermark.is_some().then(|| quote!(self.#name.1.end_statement();));
-        self.flushes.insert(node, quote!(while let Some((row, change)) = #rows.next_write() { self.#name(&row, change, cx, out); } #end_statement));
+        self.flushes.insert(node, quote!(#rows.take_writes(&mut |row, change| self.#name(row, change, cx, out)); #end_statement));
 
         let mut scope = Scope::new(self.plan);
         let conflict_reads = table

@@ -76,10 +76,19 @@ impl Table {
         self.writes.borrow_mut().push_back((row.into(), change));
     }
 
-    /// The oldest queued write.
-    #[inline]
-    pub fn next_write(&self) -> Option<(Box<[u8]>, Change)> {
-        self.writes.borrow_mut().pop_front()
+    /// Hands `apply` the queued writes, oldest first.
+    #[inline(always)]
+    pub fn take_writes(&self, apply: &mut dyn FnMut(&[u8], Change)) {
+        if !self.writes.borrow().is_empty() {
+            self.drain(apply);
+        }
+    }
+
+    #[inline(never)]
+    fn drain(&self, apply: &mut dyn FnMut(&[u8], Change)) {
+        // Applying a write may queue another.
+        let next = || self.writes.borrow_mut().pop_front();
+        std::iter::from_fn(next).for_each(|(row, change)| apply(&row, change));
     }
 
     /// The row with a key.

@@ -6,6 +6,7 @@ use std::{io, thread};
 
 use crate::connect::{Backoff, Failure, Settings, Sink};
 use crate::shell::durable::{Log, Outbox, Record};
+use crate::shell::member::Member;
 use crate::shell::output::Outputs;
 use crate::shell::report::{Reject, Report, count};
 
@@ -40,11 +41,12 @@ impl Outlet {
         Self { outbox, taker: Taker::Nobody, letters: 0, failure: None, is_full: false, logged: 0 }
     }
 
-    pub(super) fn start(&self, sink: Box<dyn Sink>) -> io::Result<()> {
+    pub(super) fn start(&self, sink: Box<dyn Sink>, member: Option<Arc<Member>>) -> io::Result<()> {
         let outbox = self.outbox.clone();
+        let is_fenced = move || member.as_ref().is_some_and(|member| member.is_fenced());
         thread::Builder::new()
             .name("sink".into())
-            .spawn(move || keep_delivering(sink, &outbox))
+            .spawn(move || keep_delivering(sink, &outbox, is_fenced))
             .map(drop)
     }
 
@@ -109,7 +111,7 @@ impl Drop for Outlet {
     }
 }
 
-fn keep_delivering(mut sink: Box<dyn Sink>, outbox: &Outbox) {
+fn keep_delivering(mut sink: Box<dyn Sink>, outbox: &Outbox, is_fenced: impl Fn() -> bool) {
     let (mut backoff, mut patience) = (Backoff::default(), Duration::ZERO);
     while !outbox.is_closed() {
         let attempt = outbox.peek(patience).map_err(|why| (why, None)).and_then(|numbered| {
@@ -119,6 +121,10 @@ fn keep_delivering(mut sink: Box<dyn Sink>, outbox: &Outbox) {
             let (numbers, letters): (Vec<_>, Vec<_>) = numbered.into_iter().unzip();
             let mut done = 0;
             while done < letters.len() && !outbox.is_closed() {
+                // A later owner has sent these, and perhaps rows that replace them.
+                if is_fenced() {
+                    return Err(("this node may have lost the partition".to_owned(), None));
+                }
                 let refused = match sink.deliver(&letters[done..]) {
                     Ok(delivered) => {
                         done += delivered.clamp(1, letters.len() - done) - 1;
@@ -143,5 +149,52 @@ fn keep_delivering(mut sink: Box<dyn Sink>, outbox: &Outbox) {
                 thread::sleep(backoff.next_wait().max(asked.unwrap_or_default().min(LONGEST_WAIT)));
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc::{Sender, channel};
+
+    use super::*;
+    use crate::connect::Letter;
+    use crate::pipeline::Change;
+    use crate::shell::durable::Folder;
+
+    /// Takes one letter, and loses its partition meanwhile.
+    struct Outrun(Sender<String>, std::path::PathBuf);
+
+    impl Sink for Outrun {
+        fn deliver(&mut self, letters: &[Letter]) -> Result<usize, Failure> {
+            self.0.send(letters[0].id.clone()).unwrap();
+            std::fs::remove_file(&self.1).ok();
+            Ok(1)
+        }
+    }
+
+    #[test]
+    fn an_old_owner_sends_no_more_of_its_backlog() {
+        let directory = tempfile::tempdir().unwrap();
+        let token = directory.path().join("owner");
+        std::fs::write(&token, "").unwrap();
+        let outbox = Outbox::open(&Folder::at(directory.path().into()), "pager").unwrap();
+        let letter = |number: u64| Letter {
+            id: number.to_string(),
+            change: Change::Insert,
+            json: Vec::new(),
+        };
+        outbox.post((1..=3).map(|number| (number, letter(number))));
+        let (sent, received) = channel();
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                keep_delivering(Box::new(Outrun(sent, token.clone())), &outbox, || !token.exists())
+            });
+            while matches!(outbox.take_status(), status if status.failure.is_none() && status.done < 3)
+            {
+                thread::yield_now();
+            }
+            outbox.close();
+        });
+        assert_eq!(received.iter().collect::<Vec<_>>(), ["1"]);
     }
 }

@@ -179,8 +179,8 @@ impl Service {
         }
         for settings in sinks.into_iter().map(|settings| identify("sink", settings)) {
             let sink = connect::sink(&settings).map_err(|why| settings.redact(&why))?;
-            let outlet = self.open_outlet(settings.name)?;
-            outlet.start(sink).map_err(|error| error.to_string())?;
+            let (member, outlet) = (self.member.clone(), self.open_outlet(settings.name)?);
+            outlet.start(sink, member).map_err(|error| error.to_string())?;
             outlet.taker = Taker::Sink(settings);
         }
         for (destination, name) in files {
