@@ -61,6 +61,8 @@ fn sources() {
         CREATE STREAM s () WITH (TYPE = "mqtt", DATASOURCE = "a/+", FORMAT = "JSON", CONF_KEY = "c"); SELECT meta(topic) FROM s
         CREATE STREAM s () WITH (TYPE = "httppush", DATASOURCE = "/api/data")
         CREATE STREAM s () WITH (TYPE = "file", DATASOURCE = "a.json")
+        CREATE STREAM s () WITH (DATASOURCE = "a", TIMESTMP = "at", TIMESTAMP_FORMAT = "yyyy-MM-dd HH:mm")
+        CREATE STREAM s () WITH (TIMESTAMP = "at", TIMESTAMP_FORMAT = "yyyyMMddHHmmss")
         CREATE SOURCE s (a INT); SELECT component FROM rulec_health WHERE NOT ok
         CREATE SOURCE rulec_health (a INT); SELECT a FROM rulec_health
         "#,

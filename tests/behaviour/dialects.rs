@@ -64,6 +64,13 @@ case! { ekuiper_converts_a_declared_value_as_it_would_a_field:
     push_json {"at": 1700000000000, "flags": 1} => ["22, -2, none, 1.0"];
 }
 
+case! { an_ekuiper_lookup_table_has_the_latest_row_of_each_key:
+    r#"SET dialect = 'ekuiper'; CREATE TABLE t (id BIGINT, v BIGINT) WITH (KIND = "lookup", KEY = "id");
+       SELECT v FROM s INNER JOIN t ON s.k = t.id"#
+    push_t_json [{"id": 1, "v": 1}, {"id": 2, "v": 2}, {"id": 1, "v": 3}] => [];
+    push_json {"k": 1} => ["3"];
+}
+
 case! { an_ekuiper_scan_table_shows_its_newest_rows:
     r#"SET dialect = 'ekuiper'; CREATE TABLE t (v BIGINT) WITH (RETAIN_SIZE = "2"); SELECT v FROM s CROSS JOIN t"#
     push_t_json [{"v": 1}, {"v": 2}, {"v": 3}] => [];

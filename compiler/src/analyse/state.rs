@@ -47,6 +47,14 @@ impl Analysed {
             }
     }
 
+    /// Whether a table has a connector.
+    fn is_fed_live(&self, table: NodeId) -> bool {
+        self.plan
+            .inputs
+            .iter()
+            .any(|input| input.name == self.plan[table].owner && input.connector.is_some())
+    }
+
     /// What bounds a node's state, if it has any.
     pub fn state_bound(&self, node: NodeId) -> Option<StateBound> {
         const WINDOW: &str = "group by a window that closes";
@@ -59,6 +67,12 @@ impl Analysed {
             aggregates.iter().any(|(_, aggregate)| keeps_rows(aggregate))
         };
         let bound = match op {
+            Op::Table(Table { has_serial: true, retained: None, .. }) if self.is_fed_live(node) => {
+                StateBound::Unbounded(
+                    "this table keeps every row",
+                    "give it a primary key, or make it a source",
+                )
+            }
             Op::Table(_) => StateBound::PerKey,
             Op::Store if self.keeps_rows(node) => {
                 unless_growing("this view keeps every row", "aggregate its rows")
@@ -149,7 +163,12 @@ impl Analysed {
                     self.plan[node].span,
                     format!("{what}, so on a live source its memory grows without bound"),
                 )
-                .help(format!("{fix}, or add `SET retention = '7 days';` to forget what is older")),
+                .help(match self.plan[node].op {
+                    Op::Table(_) => fix.to_owned(),
+                    _ => {
+                        format!("{fix}, or add `SET retention = '7 days';` to forget what is older")
+                    }
+                }),
             ),
             _ => None,
         })

@@ -22,6 +22,7 @@ impl Feed {
             None => ekuiper::translate(written, warnings)?.unwrap_or_default(),
         };
         let Some(kind) = find_option(&written, "connector") else {
+            ekuiper::warn_of_unread(&create.connector.options, warnings);
             return create.includes.first().map_or(Ok(None), |include| {
                 Err(Diagnostic::error(include.item.span, "`INCLUDE` needs a connector")
                     .help("add `WITH (connector = ...)`, or declare an ordinary column"))

@@ -4,7 +4,7 @@ use sqlparser::tokenizer::Token;
 
 use super::ast::{
     ColumnDefinition, Condition, Connector, CreateAlert, CreateRelation, CreateSink, CreateView,
-    Factor, FactorSource, From, Include, Name, OnConflict, Query, QueryBody, Raise, Select,
+    Factor, FactorSource, From, Include, Name, OnConflict, Query, QueryBody, Quote, Raise, Select,
     SelectItem, StatementKind,
 };
 use super::cursor::Parser;
@@ -87,6 +87,9 @@ impl Parser<'_> {
             relation.includes.push(self.include()?);
         }
         relation.connector = self.connector()?;
+        if let Some(key) = lookup_key(&relation) {
+            relation.primary_key.push(key);
+        }
         if self.is("VALIDATE") {
             let error = self.unsupported("`VALIDATE`");
             return Err(error.help("give the webhook `secret = '${NAME}'`, a token to be sent"));
@@ -233,6 +236,20 @@ impl Parser<'_> {
     fn condition(&mut self) -> Result<Condition> {
         Ok(Condition { test: self.expr()?, duration: self.clause("FOR", Self::expr)? })
     }
+}
+
+/// The column that eKuiper's `KEY` makes the primary key of a lookup table.
+fn lookup_key(relation: &CreateRelation) -> Option<Name> {
+    let options = &relation.connector.options;
+    let option = |name| options.iter().find(|option| option.name.text.eq_ignore_ascii_case(name));
+    let (kind, key) = (option("kind")?, option("key")?);
+    let can_have_key =
+        relation.is_table && relation.primary_key.is_empty() && !relation.columns.is_empty();
+    (can_have_key && kind.value.eq_ignore_ascii_case("lookup")).then(|| Name {
+        text: key.value.clone(),
+        quote: Quote::None,
+        span: key.value_span,
+    })
 }
 
 fn set_primary_key(relation: &mut CreateRelation, key: Vec<Name>) -> Result<()> {

@@ -35,7 +35,7 @@ pub fn run_args() -> Vec<Arg> {
             .value_parser(value_parser!(u16).range(1..=1024)),
         path(
             "state",
-            "Keep state in this folder [default with a connector: systemd's, or RULES.state]",
+            "Keep state in this folder [default with a connector or --serve: systemd's, or RULES.state]",
         )
         .value_name("DIR"),
         flag("serve", "Serve a page, the views, the tables and metrics on a port or HOST:PORT")

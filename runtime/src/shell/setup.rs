@@ -44,6 +44,9 @@ pub(super) fn drive(
     let is_redirected = |output| targets.iter().any(|target| target.outputs.contains(&output));
     let mut links = Links::new(manifest, args, &files, is_replay, is_redirected, &host.environment);
     links.state = member.map(|member| member.folder.clone()).or(links.state);
+    if args.state.is_some() && links.state.is_none() {
+        report.warn("a replay leaves the connectors' state alone, so `--state` is not used");
+    }
     let sources =
         source_settings(manifest, &links, &host.environment, member).map_err(Stop::Refused)?;
     let sinks = sink_settings(manifest, &links, &host.environment).map_err(Stop::Refused)?;
