@@ -43,6 +43,8 @@ pub struct Context {
     /// The index of the current record, or [`NO_RECORD`].
     record: Cell<usize>,
     problems: RefCell<Vec<(Turn, Problem)>>,
+    /// Whether the state may outlast this run.
+    pub(crate) may_be_saved: bool,
     /// The order of the work.
     pub turns: Turns,
 }
@@ -69,6 +71,7 @@ impl Context {
             live: Cell::new(0),
             trusted_wall: Micros::MAX,
             problems: RefCell::default(),
+            may_be_saved: true,
             turns: Turns::default(),
         }
     }
@@ -81,7 +84,11 @@ impl Context {
 
     /// A context for another thread, which reads times as this one does.
     pub fn fork(&self) -> Self {
-        Self::new(self.zone.clone()).with_date_order(self.date_order)
+        Self {
+            date_order: self.date_order,
+            may_be_saved: self.may_be_saved,
+            ..Self::new(self.zone.clone())
+        }
     }
 
     /// The same context, for the shard with a number.

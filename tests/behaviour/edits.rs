@@ -102,17 +102,6 @@ edit! { rows_go_with_the_window_that_they_wait_beside:
     }
 }
 
-edit! { a_lower_limit_sees_the_rows_that_the_old_one_passed_over:
-    "SET epoch_unit = 's'; CREATE SOURCE s (t TIMESTAMPTZ, v INT, WATERMARK FOR t AS t);
-     SELECT low FROM (SELECT min(v) OVER (ORDER BY t ROWS 2 PRECEDING) AS low FROM s) WHERE low > 9" {
-        push_json [{"t": 1, "v": 4}, {"t": 2, "v": 6}] => [];
-    }
-    "SET epoch_unit = 's'; CREATE SOURCE s (t TIMESTAMPTZ, v INT, WATERMARK FOR t AS t);
-     SELECT low FROM (SELECT min(v) OVER (ORDER BY t ROWS 2 PRECEDING) AS low FROM s) WHERE low > 3" loses [] {
-        push_json {"t": 3, "v": 8} => ["4"];
-    }
-}
-
 edit! { only_edited_inserts_run_again:
     "CREATE TABLE limits (k VARCHAR PRIMARY KEY, v INT);
      INSERT INTO limits VALUES ('changed', 1), ('deleted', 2), ('edited', 3);

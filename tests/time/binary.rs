@@ -71,3 +71,35 @@ fn a_pipe_that_goes_quiet_closes_its_window_and_raises_the_silence() {
     assert!(child.wait().unwrap().success());
     assert_eq!(lines.recv().ok(), None);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_saved_row_gets_its_frame_under_any_limit() {
+    let binary = Binary::build("two_limits", &[]);
+    let start = || {
+        let mut command = binary.command();
+        command
+            .args(["--state", "state"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap()
+    };
+    let mut first = start();
+    first
+        .stdin
+        .as_mut()
+        .unwrap()
+        .write_all(Event::reading("a", 0, 60.0).line().as_bytes())
+        .unwrap();
+    let mut output = BufReader::new(first.stdout.take().unwrap()).lines();
+    assert!(output.next().unwrap().unwrap().contains("seen"));
+    succeeds(Command::new("sh").args(["-c", &format!("kill -TERM {}", first.id())]));
+    assert!(output.next().is_none() && first.wait().unwrap().success());
+
+    let rest = String::from_utf8(start().wait_with_output().unwrap().stdout).unwrap();
+    assert!(
+        rest.lines().count() == 1 && rest.contains(r#""$output":"warning","low":60"#),
+        "{rest}"
+    );
+}

@@ -95,6 +95,15 @@ fn a_reading_is_scored_against_its_whole_window() {
 }
 
 #[test]
+fn a_join_waits_for_rows_that_were_held_back() {
+    for output in ["scored_pairs", "awaited_pairs"] {
+        check_interval(&OPERATORS, output, [false, false], |reading, command| {
+            (0..=2 * SECOND).contains(&(command.time - reading.time))
+        });
+    }
+}
+
+#[test]
 fn a_window_in_group_by_joins_the_rows_of_each_window() {
     check_interval(&EKUIPER, "window_pairs", [true, false], |reading, command| {
         reading.time / (10 * SECOND) == command.time / (10 * SECOND)

@@ -58,8 +58,8 @@ fn perform(run: &mut Run, action: &Action) -> Vec<String> {
 /// `outputs` is how many the file has, each of which must have had a row.
 fn check(start: fn() -> Run, inputs: &[&str], outputs: usize) {
     let mut seen = BTreeSet::new();
-    // In the last, a late event follows a restart at which one stream is quiet.
-    for seed in crate::seeds::seeds(12).chain([101]) {
+    // In 33, a restart comes amid hopping windows. In 101, a late event follows one at which a stream is quiet.
+    for seed in crate::seeds::seeds(12).chain([33, 101]) {
         let rng = &mut Rng::with_seed(seed);
         let (mut steady, mut restarted, rarity) = (start(), start(), rng.u8(2..20));
         for (step, action) in actions(inputs, rng).iter().enumerate() {
@@ -82,7 +82,7 @@ fn check(start: fn() -> Run, inputs: &[&str], outputs: usize) {
 
 #[test]
 fn windows_frames_and_stream_joins() {
-    check(driven::operators, BOTH, 37);
+    check(driven::operators, BOTH, 40);
 }
 
 #[test]

@@ -51,6 +51,11 @@ fn tumble_and_hop_hold_their_start() {
 }
 
 #[test]
+fn a_window_waits_for_rows_that_a_join_held_back() {
+    check("scored_counts", |history| grid(&history.readings, [10, 10, 3], false));
+}
+
+#[test]
 fn tumbling_and_hopping_windows_hold_their_end() {
     check("tumbling", |history| grid(&history.readings, [10, 10, 0], true));
     check("hopping", |history| grid(&history.readings, [10, 4, 0], true));

@@ -1,6 +1,6 @@
 //! A frame's minimum is above a limit only if its own row's value is, so other rows need no answer.
 //!
-//! This is no part of the plan, so that a change of the limit keeps the frames' state.
+//! This is no part of the plan, and is not applied where state is saved: that must serve any limit.
 
 use rulec_runtime::stream::Bound;
 
@@ -10,14 +10,14 @@ use crate::plan::*;
 
 impl Analysed {
     /// A condition on a row that goes into some frames, without which its result would be filtered out.
-    pub fn worth_answering(&self, node: NodeId) -> Expr {
+    pub fn worth_answering(&self, node: NodeId) -> Option<Expr> {
         let Op::Window(Window {
             kind: WindowKind::Frames { frame, .. },
             summary: Summary::Aggregates(aggregates),
             ..
         }) = &self.plan[node].op
         else {
-            return Expr::bool(true);
+            return None;
         };
         let offset = |bound| match bound {
             Bound::Unbounded => 0,
@@ -42,7 +42,8 @@ impl Analysed {
                 && limit.as_literal().is_some())
             .then(|| Expr::any([value.clone().null_test(), value.compare(comparison, limit)]))
         };
-        Expr::all(self.conditions_after(node).filter_map(of_row))
+        Some(Expr::all(self.conditions_after(node).filter_map(of_row)))
+            .filter(|all| *all != Expr::bool(true))
     }
 
     /// What a node's rows must meet to have any effect, each with its filter.

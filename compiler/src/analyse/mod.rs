@@ -1,5 +1,6 @@
 //! What the generator and `explain` need to know of an optimised plan.
 
+mod delay;
 mod extremes;
 pub mod meaning;
 mod partition;
@@ -35,6 +36,8 @@ pub struct Analysed {
     refilled: Vec<bool>,
     /// Streams that some operator connects.
     stream_groups: Vec<BTreeSet<usize>>,
+    /// That of the clock it keeps.
+    delays: Vec<delay::Delay>,
 }
 
 impl Analysed {
@@ -65,7 +68,7 @@ impl Analysed {
                 }),
             };
         }
-        let (refilled, stream_groups) = Default::default();
+        let (refilled, stream_groups, delays) = Default::default();
         let mut analysed = Self {
             plan,
             usage,
@@ -75,10 +78,12 @@ impl Analysed {
             has_constants,
             refilled,
             stream_groups,
+            delays,
         };
         for node in analysed.plan.node_ids() {
             analysed.find_refill(node);
             analysed.connect_streams(node);
+            analysed.find_delay(node);
         }
         analysed
     }

@@ -345,11 +345,7 @@ impl<'a> Binder<'a> {
                         Summary::Aggregates(aggregates),
                         span,
                     )?;
-                    TimeColumn {
-                        windows: closing_time.windows + 1,
-                        is_window: true,
-                        ..closing_time
-                    }
+                    TimeColumn { is_window: true, ..closing_time }
                 }
             };
             self.after_window(relation, closed);

@@ -18,7 +18,6 @@ pub fn join_timing([left, right]: &[TimeColumn; 2], late: Late) -> JoinTiming {
         times: [left.timing.time, right.timing.time],
         clock,
         right_clock: right.timing.clock.clone(),
-        skew: (left.windows - right.windows).abs(),
         late,
     }
 }
@@ -86,8 +85,7 @@ impl Binder<'_> {
         };
         let time =
             self.time_column(timing, times[0].ty, times.iter().all(|time| time.is_declared))?;
-        relation.times =
-            vec![TimeColumn { windows: times[0].windows.max(times[1].windows) + 1, ..time }];
+        relation.times = vec![time];
         relation.times.extend(side_times(
             &sides,
             times,
@@ -155,10 +153,7 @@ impl Binder<'_> {
             let [left, right] = times;
             let time = if forward { right } else { left };
             let timing = Timing { clock, ..time.timing.clone() };
-            self.relay_time(
-                &mut relation,
-                TimeColumn { timing, windows: time.windows + 1, in_order: true, ..time },
-            );
+            self.relay_time(&mut relation, TimeColumn { timing, in_order: true, ..time });
             return Ok(Relation { is_final: true, ..relation });
         }
         let [left, right] = values.map(|value| {

@@ -70,8 +70,6 @@ pub struct TimeColumn {
     pub in_order: bool,
     /// Whether it is the end of a window.
     pub is_window: bool,
-    /// How many windows the rows have been through.
-    pub windows: i64,
 }
 
 /// Tumbling or hopping windows.
@@ -98,9 +96,9 @@ pub struct Firing {
 }
 
 impl TimeColumn {
-    /// This time, as the end of one more window.
+    /// This time, as the end of a window.
     pub fn after_window(self) -> Self {
-        Self { windows: self.windows + 1, is_window: true, by_arrival: false, ..self }
+        Self { is_window: true, by_arrival: false, ..self }
     }
 }
 

@@ -179,13 +179,9 @@ impl Binder<'_> {
             time.equals.extend(equals);
             let (by_arrival, is_window) =
                 (times.iter().all(|time| time.by_arrival), times.iter().all(|time| time.is_window));
-            let windows = times.iter().map(|time| time.windows).max().unwrap_or(0);
             // Rows that have no lateness to make up for do not wait for the slower of several sources.
             let in_order = times.iter().all(|time| time.in_order);
-            self.relay_time(
-                &mut relation,
-                TimeColumn { by_arrival, is_window, windows, in_order, ..time },
-            );
+            self.relay_time(&mut relation, TimeColumn { by_arrival, is_window, in_order, ..time });
         }
         Ok((relation, columns))
     }

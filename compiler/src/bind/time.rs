@@ -128,7 +128,6 @@ impl<'a> Binder<'a> {
             is_declared,
             by_arrival: false,
             is_window: false,
-            windows: 0,
             in_order: false,
         })
     }

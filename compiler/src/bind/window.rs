@@ -96,7 +96,7 @@ impl Binder<'_> {
             time.equals.push((self.plan.read(end), 0));
             time.equals.extend(windows.grid.map(|_| (self.plan.read(start), -windows.size)));
         }
-        Ok(TimeColumn { is_window: true, windows: windows.time.windows, ..time })
+        Ok(TimeColumn { is_window: true, ..time })
     }
 
     pub(super) fn new_window(
@@ -147,11 +147,7 @@ impl Binder<'_> {
                 );
             }
         }
-        Ok(TimeColumn {
-            windows: windows.time.windows + 1,
-            in_order: true,
-            ..self.window_end_time(windows)?
-        })
+        Ok(TimeColumn { in_order: true, ..self.window_end_time(windows)? })
     }
 
     /// The windows of rows with one time.
@@ -308,8 +304,7 @@ impl Binder<'_> {
                 span,
             )?;
             relation.firing = Some(Firing { number, start: windows.start, end: windows.end });
-            (relation.times, relation.windows, relation.is_final) =
-                (vec![TimeColumn { windows: time.windows + 1, ..time }], None, true);
+            (relation.times, relation.windows, relation.is_final) = (vec![time], None, true);
         }
         Ok(relation.firing.map_or(Expr::null(Type::Int8), |firing| self.plan.read(firing.number)))
     }

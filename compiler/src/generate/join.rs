@@ -146,14 +146,11 @@ impl<'p> Generator<'p> {
         rule: TokenStream,
         timing: &JoinTiming,
     ) {
-        let (late, retain_for) = (variant(timing.late), self.retain_for(node));
-        let skew = (timing.skew > 0)
-            .then(|| number(timing.skew))
-            .map(|skew| quote!(.after_windows(#skew)));
+        let (late, settings) = (variant(timing.late), self.timer_settings(node));
         self.state(
             node,
             quote!(Ordered<stream::#sequence>),
-            quote!(Ordered::new(stream::#rule, Late::#late) #skew #retain_for),
+            quote!(Ordered::new(stream::#rule, Late::#late) #settings),
         );
         self.advances(node, &self.emit_pair(node));
         let ([left, right], mut scope) = (self.sides(node, join), Scope::new(self.plan));

@@ -208,6 +208,14 @@ impl<'p> Generator<'p> {
         self.retention(node).map(|retention| quote!(.retain_for(#retention)))
     }
 
+    /// The calls that set up an operator which keeps time for each key.
+    fn timer_settings(&self, node: NodeId) -> TokenStream {
+        let delay = self.analysed.uneven_delay(node).map(number);
+        let (delay, retention) =
+            (delay.map(|delay| quote!(.wait_longer(#delay))), self.retain_for(node));
+        quote!(#delay #retention)
+    }
+
     /// Code for the time by which a node's state ages.
     fn age(&self, node: NodeId) -> TokenStream {
         self.plan[node]

@@ -9,7 +9,8 @@ use super::scope::Scope;
 use super::value::{number, option, variant};
 use super::{Generator, unless_unused};
 use crate::explain;
-use crate::plan::{Alert, Expr, NodeId, Stamp, Summary, Timing, Window, WindowKind};
+use crate::optimise::Target;
+use crate::plan::{Alert, NodeId, Stamp, Summary, Timing, Window, WindowKind};
 
 impl<'p> Generator<'p> {
     pub(super) fn declare_stamp(&mut self, node: NodeId, stamp: &Stamp) {
@@ -99,7 +100,7 @@ impl<'p> Generator<'p> {
             }
             Summary::Rows { .. } => quote!(stream::Rows),
         };
-        let (late, retain_for) = (variant(window.late), self.retain_for(node));
+        let (late, settings) = (variant(window.late), self.timer_settings(node));
         let ordered = |sequence, rule| {
             (quote!(Ordered<stream::#sequence<#fold>>), quote!(Ordered::new(#rule, Late::#late)))
         };
@@ -128,7 +129,7 @@ impl<'p> Generator<'p> {
                 ordered(quote!(Segments), quote!(stream::SegmentRule::#rule))
             }
         };
-        self.state(node, ty, quote!(#initial #retain_for));
+        self.state(node, ty, quote!(#initial #settings));
         self.advances(node, &self.emit_window(node));
 
         let (mut scope, carried) = (Scope::new(self.plan), self.analysed.carried(node, 0));
@@ -205,9 +206,15 @@ impl<'p> Generator<'p> {
                 });
             }
             WindowKind::Frames { trigger, .. } => {
-                let trigger =
-                    scope.truth(&Expr::all([trigger.clone(), self.analysed.worth_answering(node)]));
-                quote!(u8::from(#trigger))
+                let trigger = scope.truth(trigger);
+                match self.analysed.worth_answering(node).filter(|_| self.target == Target::Binary)
+                {
+                    Some(condition) => {
+                        let is_worth = scope.truth(&condition);
+                        quote!(stream::frame_mark(#trigger, #is_worth, cx))
+                    }
+                    None => quote!(u8::from(#trigger)),
+                }
             }
             WindowKind::Segments { opens, closes, .. } => {
                 let (opens, closes) = (scope.truth(opens), scope.truth(closes));

@@ -53,8 +53,6 @@ pub struct JoinTiming {
     /// That of both sides together, and of the right alone.
     pub clock: Clock,
     pub right_clock: Clock,
-    /// How many more windows one side has been through than the other.
-    pub skew: i64,
     pub late: Late,
 }
 

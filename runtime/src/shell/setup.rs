@@ -94,9 +94,11 @@ pub(super) fn drive(
     if let Some(service) = &mut service {
         service.attach(manifest, sources, sinks, out.line_files(), report).map_err(Stop::Failed)?;
     }
+    let mut cx = Context::new(zone).with_date_order(manifest.date_order);
+    cx.may_be_saved = service.is_some();
     let driver = Driver {
         pipeline,
-        cx: Context::new(zone).with_date_order(manifest.date_order),
+        cx,
         out,
         report,
         stopwatch: Stopwatch::new(host.clock),

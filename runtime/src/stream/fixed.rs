@@ -140,6 +140,15 @@ impl OpenWindows {
         progress: Progress,
         cx: &Context,
     ) -> Option<u32> {
+        // `recent` is not all saved, so whether it has a window must change nothing else.
+        if !progress.by_key
+            && end + self.closes_after > progress.watermark
+            && let Some(group) = self.schedule.find(key).map(|slot| &mut self.groups[slot])
+            && let Some(&(_, fold)) = group.open.get(&end)
+        {
+            group.recent.add((start, end), fold);
+            return Some(fold);
+        }
         let slot = self.schedule.lane(key, time, progress.by_key, cx);
         let group = lane_state(&mut self.groups, slot);
         let was_emitted =
@@ -238,6 +247,12 @@ impl<F: Fold> FixedWindows<F> {
     /// Sets how long a key that goes by its own clock is remembered.
     pub fn retain_for(mut self, retention: Micros) -> Self {
         self.windows.schedule.retention = Some(retention);
+        self
+    }
+
+    /// Waits longer by key, for rows that earlier operators may have held back.
+    pub fn wait_longer(mut self, delay: Micros) -> Self {
+        self.windows.schedule.grace = self.windows.schedule.grace.saturating_add(delay);
         self
     }
 

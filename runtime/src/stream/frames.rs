@@ -49,6 +49,12 @@ impl Bound {
     }
 }
 
+/// The mark of a row. One whose frame would be filtered out needs none, unless other rules may restore the state.
+#[inline(always)]
+pub fn frame_mark(is_trigger: bool, may_pass: bool, cx: &Context) -> u8 {
+    u8::from(is_trigger && (may_pass || cx.may_be_saved))
+}
+
 /// The [`Sequence`] that emits a frame for each row whose mark is not zero.
 #[derive(Default)]
 pub struct Frames<F> {

@@ -18,7 +18,7 @@ mod unnest;
 pub use alert::{Alert, AlertRule, Transition};
 pub use asof::{AsofBackward, AsofForward, AsofRule, asof_mark};
 pub use fixed::{FixedWindows, Hops};
-pub use frames::{Bound, Frame, Frames};
+pub use frames::{Bound, Frame, Frames, frame_mark};
 pub use interval::{IntervalJoin, IntervalRule};
 pub use ordered::{Arrival, Late, Ordered, Passing, Sequence};
 pub use rows::{Rows, WindowRows};

@@ -133,9 +133,9 @@ impl<S: Sequence> Ordered<S> {
         self
     }
 
-    /// Waits longer by key, for a join of which one side has been through `windows` more windows.
-    pub fn after_windows(mut self, windows: Micros) -> Self {
-        self.schedule.grace += windows * (GRACE + GRACE / 5);
+    /// Waits longer by key, for rows that earlier operators may have held back.
+    pub fn wait_longer(mut self, delay: Micros) -> Self {
+        self.schedule.grace = self.schedule.grace.saturating_add(delay);
         self
     }
 

@@ -69,7 +69,7 @@ impl Lane {
             self.moved_at.saturating_add(time.saturating_sub(self.latest)).saturating_add(grace)
         } else {
             // The clock may have passed already, by running on.
-            let timer = self.timer.unwrap_or(Micros::MAX).min(self.heard_at + grace);
+            let timer = self.timer.unwrap_or(Micros::MAX).min(self.heard_at.saturating_add(grace));
             self.passed = Some(if Some(timer) == self.timer { time } else { self.latest });
             timer
         };

@@ -69,6 +69,11 @@ fn csv_with_quoted_line_ends_and_legacy_text() {
         [b"1;2;3\r\n", b"\r\n", b"7;caf\xE9\r\n", b"8;2,5\r\n", b"at;value\r\n"];
     assert_same_on_any_threads("a.csv", &file(1, "Boiler log\r\nat;value\r\n", row, &small, 20));
     assert_same_on_any_threads("a.csv", &file(2, "at;value\r\n", row, &[quoted.as_bytes()], 3));
+    let totals = format!("Total;\r\n{}", ";\r\n".repeat(200_000));
+    assert_same_on_any_threads(
+        "a.csv",
+        &[file(3, "at;value\r\n", row, &[], 0), totals.into()].concat(),
+    );
 }
 
 #[test]

@@ -166,3 +166,21 @@ SELECT * INTO stays_low FROM (
 SELECT * INTO was_high FROM (
   SELECT id, min(v) OVER (PARTITION BY k ORDER BY ts ROWS BETWEEN 2 PRECEDING AND 1 PRECEDING) AS low FROM readings
 ) WHERE low > 4;
+
+-- Rows that were held back go on to other operators.
+CREATE VIEW scored AS
+SELECT r.id, r.k, r.ts FROM readings r JOIN (
+  SELECT k, window_start, window_end FROM TUMBLE(readings, ts, INTERVAL '30 seconds') GROUP BY k, window_start, window_end
+) w ON r.k = w.k AND r.ts >= w.window_start AND r.ts < w.window_end;
+
+SELECT r.id, c.id AS other INTO scored_pairs
+FROM scored r JOIN commands c ON r.k = c.k AND c.ts BETWEEN r.ts AND r.ts + INTERVAL '2 seconds';
+
+SELECT k, window_end AS ended, count(*) AS n INTO scored_counts
+FROM TUMBLE(scored, ts, INTERVAL '10 seconds', INTERVAL '3 seconds') GROUP BY k, window_start, window_end;
+
+SELECT r.id, c.id AS other INTO awaited_pairs
+FROM (
+  SELECT id, k, ts, count(*) OVER (PARTITION BY k ORDER BY ts RANGE BETWEEN CURRENT ROW AND INTERVAL '20 seconds' FOLLOWING) AS n
+  FROM readings
+) r JOIN commands c ON r.k = c.k AND c.ts BETWEEN r.ts AND r.ts + INTERVAL '2 seconds' WHERE n > 0;

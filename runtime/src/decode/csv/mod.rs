@@ -77,9 +77,8 @@ impl Format for CsvFormat {
     }
 
     fn is_between_events(&self) -> bool {
-        let is_clear = |rows: &Rows| {
-            !rows.after_return && !rows.in_long_line && rows.remarks.pending.is_empty()
-        };
+        let is_clear =
+            |rows: &Rows| !rows.after_return && !rows.in_long_line && rows.remarks.is_clear();
         self.rows.as_ref().is_some_and(is_clear)
     }
 

@@ -47,6 +47,11 @@ impl Remarks {
         self.ends_in_summary = cells.next().is_some_and(is_label) && cells.any(str::is_empty);
     }
 
+    /// Whether it has nothing to say, even if the file ends here.
+    pub fn is_clear(&self) -> bool {
+        self.pending.is_empty() && !self.ends_in_summary
+    }
+
     /// A meter may be called `total`, so such a row is never dropped.
     pub fn end(&mut self) {
         if self.ends_in_summary {
