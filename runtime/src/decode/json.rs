@@ -2,6 +2,7 @@
 //!
 //! A mistake costs only the line, pretty-printed object or array element that holds it.
 
+use fearless_simd::{Level, dispatch};
 use memchr::{memchr, memchr_iter};
 
 use super::scanner::Scanner;
@@ -80,15 +81,21 @@ impl JsonFormat {
     /// Adds a record for each line from `*at` on that is one valid object. It is the short way through [`JsonFormat::step`].
     fn scan_lines(&mut self, batch: &mut Batch, at: &mut usize) {
         let (input, first) = (&batch.bytes[..batch.filled], batch.lines);
-        while input.get(*at) == Some(&b'{')
-            && let Ok(len @ ..=MAX_EVENT_BYTES) = self.scanner.scan(&input[*at..])
-            && let Some(next) = whole_line_end(input, *at, *at + len)
-        {
-            let (start, slots) = (*at as u32, batch.slots.len() as u32);
-            batch.records.push(Record { start, len: len as u32, slots, line: batch.lines });
-            batch.slots.extend(self.scanner.slots());
-            (*at, batch.lines) = (next, batch.lines + 1);
-        }
+        let mut start = *at;
+        dispatch!(Level::new(), simd => {
+            while input.get(start) == Some(&b'{')
+                && let Ok((end, is_one_line)) = self.scanner.scan_with(simd, input, start)
+                && end - start <= MAX_EVENT_BYTES
+                && let Some(next) = next_line(input, end)
+                && (is_one_line || count_lines(&input[start..end]) == 0)
+            {
+                let (len, slots) = ((end - start) as u32, batch.slots.len() as u32);
+                batch.records.push(Record { start: start as u32, len, slots, line: batch.lines });
+                batch.slots.extend_from_slice(self.scanner.slots());
+                (start, batch.lines) = (next, batch.lines + 1);
+            }
+        });
+        *at = start;
         self.shapes.rest(batch.lines - first);
     }
 
@@ -136,7 +143,7 @@ impl JsonFormat {
 
     fn event(&mut self, input: &[u8], start: usize, more: More) -> Step {
         let text = &input[start..];
-        let mistake = match self.scanner.scan(text) {
+        let mistake = match self.scanner.scan(input, start).map(|end| end - start) {
             Ok(len) if len > MAX_EVENT_BYTES => {
                 return Step::Malformed(start + len, TOO_LONG.into(), self.after_event());
             }
@@ -152,9 +159,9 @@ impl JsonFormat {
                     }
                 }
             }
-            Err(Stop::Invalid(at, _)) if at > MAX_EVENT_BYTES => TOO_LONG.into(),
+            Err(Stop::Invalid(at, _)) if at - start > MAX_EVENT_BYTES => TOO_LONG.into(),
             Err(Stop::Invalid(at, mistake)) => {
-                format!("not valid JSON: {mistake}, at byte {}", at + 1)
+                format!("not valid JSON: {mistake}, at byte {}", at - start + 1)
             }
             Err(Stop::Unfinished) if text.len() > MAX_EVENT_BYTES => TOO_LONG.into(),
             Err(Stop::Unfinished)
@@ -193,6 +200,7 @@ impl JsonFormat {
 impl Format for JsonFormat {
     fn decode(&mut self, batch: &mut Batch, more: More) -> Result<usize, String> {
         self.shapes.begin_batch();
+        self.scanner.begin_batch();
         let (mut at, mut limit) = (0, if self.is_line_by_line { 0 } else { batch.filled });
         while at < batch.filled {
             let between_events = matches!(self.place, Place::Top | Place::AfterBrokenArray);
@@ -224,7 +232,8 @@ impl Format for JsonFormat {
                 Step::Wait => break,
                 Step::Punctuation(end, place) => (end, place),
                 Step::Event(end) => {
-                    self.was_whole_line = whole_line_end(input, start, end).is_some();
+                    self.was_whole_line =
+                        next_line(input, end).is_some() && count_lines(&input[start..end]) == 0;
                     let slots = batch.slots.len() as u32;
                     batch.records.push(Record {
                         start: start as u32,
@@ -232,7 +241,7 @@ impl Format for JsonFormat {
                         slots,
                         line,
                     });
-                    batch.slots.extend(self.scanner.slots());
+                    batch.slots.extend_from_slice(self.scanner.slots());
                     if let Some(outline) = outline
                         .filter(|outline| past_line_end(input, end) == at + outline.len as usize)
                     {
@@ -290,11 +299,14 @@ fn past_line_end(input: &[u8], at: usize) -> usize {
     if input.get(end) == Some(&b'\n') { end + 1 } else { at }
 }
 
-/// The start of the next line, if an event's is the first line end after its start.
-#[inline]
-fn whole_line_end(input: &[u8], start: usize, end: usize) -> Option<usize> {
-    let line_end = line_end(&input[..input.len().min(end + 2)], start)?;
-    (line_end == end || line_end == end + 1 && input[end] == b'\r').then_some(line_end + 1)
+/// The start of the next line, if this one ends at `at`.
+#[inline(always)]
+fn next_line(input: &[u8], at: usize) -> Option<usize> {
+    match input[at..] {
+        [b'\n', ..] => Some(at + 1),
+        [b'\r', b'\n', ..] => Some(at + 2),
+        _ => None,
+    }
 }
 
 fn line_end(input: &[u8], start: usize) -> Option<usize> {

@@ -15,6 +15,7 @@ mod nested;
 mod number;
 mod scanner;
 mod shape;
+mod stretch;
 mod token;
 mod window;
 

@@ -6,6 +6,7 @@
 use fearless_simd::{Level, Simd, dispatch};
 use foldhash::HashMap;
 
+use super::stretch::{LAST_START, Stretch};
 use super::token::{self, Next, Scanned};
 use super::window::{WIDTH, Window};
 use super::{Field, Kind, MAX_DEPTH, Sightings, Slot};
@@ -38,7 +39,8 @@ struct Lead {
     text: [u8; WIDTH],
     /// A bit for each place past its end. With none, no input matches.
     ignored: u64,
-    len: u8,
+    /// The index of its last byte.
+    last: u8,
     /// Its target, if that is a single field with exactly this name. Or else [`NO_FIELD`] or [`OTHER_TARGETS`].
     field: u32,
     /// The leads that came next most recently. Lead 0 matches nothing.
@@ -57,10 +59,10 @@ impl Lead {
             _ => OTHER_TARGETS,
         };
         let mut lead =
-            Self { text: [0; _], ignored: 0, len: 0, field, successors: [0; 2], targets };
+            Self { text: [0; _], ignored: 0, last: 0, field, successors: [0; 2], targets };
         if (1..WIDTH).contains(&text.len()) {
             lead.text[..text.len()].copy_from_slice(text);
-            (lead.ignored, lead.len) = (u64::MAX << text.len(), text.len() as u8);
+            (lead.ignored, lead.last) = (u64::MAX << text.len(), text.len() as u8 - 1);
         }
         lead
     }
@@ -84,48 +86,20 @@ fn predict<'a>(
     None
 }
 
-/// The kind and length of a keyword, plain number or short text, and how many quotes are on each side.
-#[inline(always)]
-fn plain_value(simd: impl Simd, room: &[u8; 2 * WIDTH + 2]) -> Option<(Kind, usize, usize)> {
-    let special =
-        |at| Some(Window::at(simd, room, at)?.special_in_strings().trailing_zeros() as usize);
-    if room[0] == b'"' {
-        let mut len = special(1)?;
-        if len == WIDTH {
-            len += special(1 + WIDTH)?;
-        }
-        (room[1 + len] == b'"').then_some((Kind::Text, len, 1))
-    } else if room[0] <= b'9' {
-        Some((Kind::Number, token::plain_number(Window::at(simd, room, 0)?)?, 0))
-    } else {
-        // Which of the two it is cannot be predicted.
-        let (is_true, is_false) = (room.starts_with(b"true"), room.starts_with(b"false"));
-        match is_true | is_false {
-            true => Some((
-                if is_false { Kind::False } else { Kind::True },
-                4 + usize::from(is_false),
-                0,
-            )),
-            false => room.starts_with(b"null").then_some((Kind::Null, 4, 0)),
-        }
-    }
-}
-
-/// A node's value in the current event.
-#[derive(Clone, Copy, Default)]
-struct Found {
-    slot: Slot,
-    /// Whether its member has exactly the node's name.
-    is_exact: bool,
-}
-
 pub(super) struct Scanner {
     /// The wanted fields in order, then the objects on the way to them.
     nodes: Vec<Node>,
     root: usize,
     level: Level,
-    found: Vec<Found>,
+    /// Where the current event starts.
+    event: usize,
+    /// Each node's value in it. One that is missing starts at 0.
+    found: Vec<Slot>,
+    /// For each node, the start of the last value whose member's name differed in letter case.
+    inexact: Vec<u32>,
+    stretch: Box<Stretch>,
     leads: Vec<Lead>,
+    has_line_end_in_leads: bool,
     /// For each node, its leads by their text.
     lead_indexes: Vec<HashMap<Box<[u8]>, u32>>,
     pub(super) sightings: Sightings,
@@ -156,11 +130,15 @@ impl Scanner {
         }
         let seen = fields.iter().map(|field| field.path.is_empty()).collect();
         let mut scanner = Self {
-            found: vec![Found::default(); nodes.len()],
+            event: 0,
+            found: vec![Slot::default(); nodes.len()],
+            inexact: vec![0; nodes.len()],
             nodes,
             root,
             level: Level::new(),
+            stretch: Box::new(Stretch::new()),
             leads: Vec::new(),
+            has_line_end_in_leads: false,
             lead_indexes: Vec::new(),
             sightings: Sightings { seen, ..Sightings::default() },
         };
@@ -177,25 +155,65 @@ impl Scanner {
         self.lead_indexes = vec![HashMap::default(); self.nodes.len()];
     }
 
-    /// Scans the object at the start of `input`, and returns its length.
-    #[inline]
-    pub(super) fn scan(&mut self, input: &[u8]) -> Scanned<usize> {
-        if self.leads.len() > self.nodes.len() + MAX_LEADS {
-            self.forget_leads();
-        }
-        self.found.fill(Found::default());
-        let len = self.object(input, 0, self.root, 1)?;
-        self.found[self.root].slot = Slot { start: 0, len: len as u32, kind: Kind::Object };
-        Ok(len)
+    /// Must be called before each new input.
+    pub(super) fn begin_batch(&mut self) {
+        self.stretch.forget();
+    }
+
+    /// Scans the object at `open`, and returns its end.
+    pub(super) fn scan(&mut self, input: &[u8], open: usize) -> Scanned<usize> {
+        dispatch!(self.level, simd => self.scan_with(simd, input, open)).map(|(end, _)| end)
+    }
+
+    /// The same. It also tells whether the object is known to have no line end in it.
+    #[inline(always)]
+    pub(super) fn scan_with(
+        &mut self,
+        simd: impl Simd,
+        input: &[u8],
+        open: usize,
+    ) -> Scanned<(usize, bool)> {
+        self.event = open;
+        self.found.fill(Slot::default());
+        let reached = self.plain_members(simd, input, open + 1, self.nodes[self.root].opening);
+        let (end, is_one_line) = match input.get(reached.0) {
+            Some(b'}') => (reached.0 + 1, !self.has_line_end_in_leads),
+            _ => (self.rest_of_event(input, open, reached)?, false),
+        };
+        self.found[self.root] = Slot { start: 0, len: (end - open) as u32, kind: Kind::Object };
+        Ok((end, is_one_line))
     }
 
     /// Where the wanted fields were in the object last scanned.
-    pub(super) fn slots(&self) -> impl Iterator<Item = Slot> {
-        self.found[..self.sightings.seen.len()].iter().map(|found| found.slot)
+    #[inline(always)]
+    pub(super) fn slots(&self) -> &[Slot] {
+        &self.found[..self.sightings.seen.len()]
     }
 
-    fn object(&mut self, input: &[u8], open: usize, node: usize, depth: usize) -> Scanned<usize> {
-        let (mut at, mut lead) = (open + 1, self.nodes[node].opening);
+    #[inline(never)]
+    fn rest_of_event(
+        &mut self,
+        input: &[u8],
+        open: usize,
+        reached: (usize, usize),
+    ) -> Scanned<usize> {
+        self.inexact.fill(0);
+        let end = self.rest_of_object(input, open, reached, self.root, 1);
+        if self.leads.len() > self.nodes.len() + MAX_LEADS {
+            self.forget_leads();
+        }
+        end
+    }
+
+    /// Scans an object from the offset that has been reached in it, and the lead before that.
+    fn rest_of_object(
+        &mut self,
+        input: &[u8],
+        open: usize,
+        (mut at, mut lead): (usize, usize),
+        node: usize,
+        depth: usize,
+    ) -> Scanned<usize> {
         loop {
             (at, lead) = dispatch!(self.level, simd => self.plain_members(simd, input, at, lead));
             if input.get(at) == Some(&b'}') {
@@ -206,7 +224,7 @@ impl Scanner {
                 dispatch!(Level::baseline(), simd => predict(simd, leads, &leads[lead], rest));
             let value;
             (lead, value) = match predicted {
-                Some((index, next)) => (index, at + usize::from(next.len)),
+                Some((index, next)) => (index, at + usize::from(next.last) + 1),
                 None => match token::separator(input, at, at == open + 1, b'}')? {
                     Next::End(end) => return Ok(end),
                     Next::Item(member) => self.learn(input, at, member, node, lead)?,
@@ -216,7 +234,7 @@ impl Scanner {
         }
     }
 
-    /// Takes members while they are as predicted and have a [`plain_value`]. Returns the offset that
+    /// Takes members while they are as predicted and have a [`Stretch::plain_value`]. Returns the offset that
     /// it has reached, and the last lead.
     #[inline(always)]
     fn plain_members(
@@ -226,23 +244,30 @@ impl Scanner {
         mut at: usize,
         mut last: usize,
     ) -> (usize, usize) {
-        const ROOM: usize = 3 * WIDTH + 2;
         let (leads, found) = (self.leads.as_slice(), self.found.as_mut_slice());
-        let (mut previous, limit) = (&leads[last], (input.len() + 1).saturating_sub(ROOM));
-        while at < limit {
-            let room = &input[at..at + ROOM];
-            let Some((index, lead)) = predict(simd, leads, previous, room) else { break };
-            let start = usize::from(lead.len) % WIDTH;
-            let Some(value) = room[start..].first_chunk() else { break };
-            let Some((kind, len, quotes)) = plain_value(simd, value) else { break };
-            if lead.field != NO_FIELD {
-                let Some(found) = found.get_mut(lead.field as usize) else { break };
-                let slot = Slot { start: (at + start + quotes) as u32, len: len as u32, kind };
-                *found = Found { slot, is_exact: true };
+        let (stretch, mut previous) = (&mut *self.stretch, &leads[last]);
+        loop {
+            let first = stretch.reach(simd, input, at);
+            let (mut offset, from_event) = (at - first, first.wrapping_sub(self.event));
+            while offset < LAST_START {
+                let Some((index, lead)) = predict(simd, leads, previous, &stretch.text[offset..])
+                else {
+                    return (first + offset, last);
+                };
+                let lead_end = offset + usize::from(lead.last) % WIDTH;
+                let Some((kind, len, quotes)) = stretch.plain_value(lead_end) else {
+                    return (first + offset, last);
+                };
+                if let Some(slot) = found.get_mut(lead.field as usize) {
+                    let start = from_event.wrapping_add(lead_end + 1 + quotes);
+                    *slot = Slot { start: start as u32, len: len as u32, kind };
+                } else if lead.field == OTHER_TARGETS {
+                    return (first + offset, last);
+                }
+                (offset, last, previous) = (lead_end + 1 + len + 2 * quotes, index, lead);
             }
-            (at, last, previous) = (at + start + len + 2 * quotes, index, lead);
+            at = first + offset;
         }
-        (at, last)
     }
 
     /// Reads a lead that was not predicted. Returns it and the offset of the value.
@@ -260,6 +285,7 @@ impl Scanner {
         let lead = self.lead_indexes[node].get(text).copied().unwrap_or_else(|| {
             let targets = self.targets(&input[name.start as usize..][..name.len as usize], node);
             let lead = self.leads.len() as u32;
+            self.has_line_end_in_leads |= text.contains(&b'\n');
             self.leads.push(Lead::new(text, targets, &self.nodes));
             if text.len() <= LONGEST_LEAD {
                 self.lead_indexes[node].insert(text.into(), lead);
@@ -300,18 +326,23 @@ impl Scanner {
         for index in 0..self.leads[lead].targets.len() {
             let Target { node, is_exact } = self.leads[lead].targets[index];
             let node = node as usize;
-            if self.found[node].is_exact && !is_exact {
+            if !is_exact && ![0, self.inexact[node]].contains(&self.found[node].start) {
                 continue;
             }
             self.clear_children(node);
             let is_entered = !self.nodes[node].children.is_empty() && depth < MAX_DEPTH;
             let (slot, end) = if is_entered && input.get(start) == Some(&b'{') {
-                let end = self.object(input, start, node, depth + 1)?;
+                let opened = (start + 1, self.nodes[node].opening);
+                let end = self.rest_of_object(input, start, opened, node, depth + 1)?;
                 (Slot { start: start as u32, len: (end - start) as u32, kind: Kind::Object }, end)
             } else {
                 token::value(input, start, depth)?
             };
-            (self.found[node], scanned) = (Found { slot, is_exact }, Some(end));
+            let start = slot.start - self.event as u32;
+            (self.found[node], scanned) = (Slot { start, ..slot }, Some(end));
+            if !is_exact {
+                self.inexact[node] = start;
+            }
         }
         scanned.map_or_else(|| Ok(token::value(input, start, depth)?.1), Ok)
     }
@@ -319,7 +350,7 @@ impl Scanner {
     fn clear_children(&mut self, node: usize) {
         for index in 0..self.nodes[node].children.len() {
             let child = self.nodes[node].children[index];
-            self.found[child] = Found::default();
+            self.found[child] = Slot::default();
             self.clear_children(child);
         }
     }
