@@ -95,7 +95,7 @@ pub(super) struct Scanner {
     event: usize,
     /// Each node's value in it. One that is missing starts at 0.
     found: Vec<Slot>,
-    /// For each node, the start of the last value whose member's name differed in letter case.
+    /// For each node, the start of the last value whose member's name differed in letter case, or 0.
     inexact: Vec<u32>,
     stretch: Box<Stretch>,
     leads: Vec<Lead>,
@@ -326,7 +326,8 @@ impl Scanner {
         for index in 0..self.leads[lead].targets.len() {
             let Target { node, is_exact } = self.leads[lead].targets[index];
             let node = node as usize;
-            if !is_exact && ![0, self.inexact[node]].contains(&self.found[node].start) {
+            let has_exact = ![0, self.inexact[node]].contains(&self.found[node].start);
+            if has_exact && !is_exact {
                 continue;
             }
             self.clear_children(node);

@@ -2,7 +2,7 @@
 //!
 //! Each function takes the input and the offset of a token, and returns the offset just past it.
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, dispatch};
 
 use super::window::Window;
 use super::{Kind, MAX_DEPTH, Slot};
@@ -211,18 +211,17 @@ fn digits(input: &[u8], start: usize) -> Scanned<usize> {
 
 #[inline(always)]
 fn number(input: &[u8], start: usize) -> Scanned<usize> {
-    match dispatch!(Level::baseline(), simd => Window::at(simd, input, start).and_then(plain_number))
-    {
-        Some(len) => Ok(start + len),
-        None => any_number(input, start),
-    }
+    plain_number(input, start).map_or_else(|| any_number(input, start), |len| Ok(start + len))
 }
 
-/// The length of the valid number with no exponent that a window starts with. No branch depends on
-/// that length, which the processor could not predict.
+/// The length of the valid number with no exponent at an offset. No branch depends on that length,
+/// which the processor could not predict.
 #[inline(always)]
-pub(super) fn plain_number(window: Window<'_, impl Simd>) -> Option<usize> {
-    let (text, mut stops, mut first) = (window.text, window.non_digits(), 0);
+fn plain_number(input: &[u8], start: usize) -> Option<usize> {
+    let (text, mut stops) = dispatch!(Level::baseline(), simd => {
+        Window::at(simd, input, start).map(|window| (window.text, window.non_digits()))
+    })?;
+    let mut first = 0;
     if text[0] == b'-' {
         (stops, first) = (stops & !1, 1);
     }
@@ -258,4 +257,11 @@ fn any_number(input: &[u8], start: usize) -> Scanned<usize> {
 #[inline]
 pub fn is_number(text: &[u8]) -> bool {
     !text.is_empty() && any_number(text, 0) == Ok(text.len())
+}
+
+/// The same for some of the input. The bytes after it, which must not go on with it, make this quicker.
+#[cfg(feature = "shell")]
+#[inline(always)]
+pub(super) fn is_number_at(input: &[u8], start: usize, end: usize) -> bool {
+    number(input, start) == Ok(end)
 }

@@ -3,7 +3,9 @@
 mod bag;
 mod key_map;
 mod queue;
+mod timeline;
 
 pub(crate) use bag::{Bag, Item, Tally};
 pub use key_map::KeyMap;
 pub(crate) use queue::{Queue, SortingQueue};
+pub(crate) use timeline::Timeline;

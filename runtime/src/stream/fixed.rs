@@ -1,7 +1,5 @@
 //! Windows whose bounds follow from a row's time alone: tumbling, hopping and snapshot windows.
 
-use std::collections::BTreeMap;
-
 use smallvec::SmallVec;
 
 use super::{EmitWindow, Window, lane_state};
@@ -9,6 +7,7 @@ use crate::Context;
 use crate::fold::Fold;
 use crate::row::{Bytes, Pack, Values};
 use crate::saved::{encoded, encoded_as, saved};
+use crate::state::Timeline;
 use crate::time::{Progress, Schedule, report_late};
 use crate::value::Micros;
 
@@ -62,7 +61,7 @@ struct Group {
     label: Bytes,
     recent: Recent,
     /// Each window's end, and its start and the number of its fold.
-    open: BTreeMap<Micros, (Micros, u32)>,
+    open: Timeline<(Micros, u32)>,
     /// By key, the spans of time whose windows have been emitted.
     emitted: Vec<(Micros, Micros)>,
 }
@@ -124,6 +123,9 @@ impl OpenWindows {
             _ => (self.schedule.find(key)?, 0),
         };
         let recent = self.groups[slot].recent.0.as_slice();
+        if let [(own, fold)] = *recent {
+            return (own == end).then_some(fold);
+        }
         if recent.get(index).is_none_or(|(own, _)| *own != end) {
             index = recent.binary_search_by_key(&end, |(own, _)| *own).ok()?;
         }
@@ -144,7 +146,7 @@ impl OpenWindows {
         if !progress.by_key
             && end + self.closes_after > progress.watermark
             && let Some(group) = self.schedule.find(key).map(|slot| &mut self.groups[slot])
-            && let Some(&(_, fold)) = group.open.get(&end)
+            && let Some((_, fold)) = group.open.get(end)
         {
             group.recent.add((start, end), fold);
             return Some(fold);
@@ -153,21 +155,21 @@ impl OpenWindows {
         let group = lane_state(&mut self.groups, slot);
         let was_emitted =
             || group.emitted.iter().any(|&(first, last)| first <= start && end <= last);
-        if end + self.closes_after <= progress.watermark
-            || !group.open.contains_key(&end) && was_emitted()
-        {
+        let open = group.open.get(end);
+        if end + self.closes_after <= progress.watermark || open.is_none() && was_emitted() {
             report_late(cx);
             return None;
         }
-        if group.open.is_empty() {
+        if group.open.first().is_none() {
             group.label = Bytes::from_slice(cx.build(|row| label.pack(row)));
         }
-        let (_, fold) = *group.open.entry(end).or_insert_with(|| {
+        let (_, fold) = open.unwrap_or_else(|| {
             self.fold_count += u32::from(self.vacant_folds.is_empty());
             let fold = self.vacant_folds.pop().unwrap_or(self.fold_count - 1);
             if let Some(origin) = cx.turns.origin() {
                 *lane_state(&mut self.origins, fold as usize) = origin;
             }
+            group.open.insert(end, (start, fold));
             (start, fold)
         });
         group.recent.add((start, end), fold);
@@ -176,8 +178,8 @@ impl OpenWindows {
     }
 
     fn reschedule(&mut self, slot: usize) {
-        let first = self.groups[slot].open.first_key_value();
-        self.schedule.set_due(slot, first.map(|(end, (_, fold))| self.timer(slot, *end, *fold)));
+        let first = self.groups[slot].open.first();
+        self.schedule.set_due(slot, first.map(|(end, (_, fold))| self.timer(slot, end, fold)));
     }
 
     /// When a window of the group in a slot closes, and its tag.
@@ -199,10 +201,10 @@ impl OpenWindows {
                 return None;
             };
             let group = &mut self.groups[slot];
-            if let Some(first) =
-                group.open.first_entry().filter(|first| first.key() + self.closes_after <= through)
+            if let Some((end, (start, fold))) = group.open.first()
+                && end + self.closes_after <= through
             {
-                let (end, (start, fold)) = first.remove_entry();
+                group.open.remove_first();
                 if progress.by_key {
                     group.note_emitted(start, end);
                 }

@@ -101,7 +101,10 @@ fn look_up(json: &str, Field { path, exact }: Field) -> Option<Value> {
 #[test]
 fn each_line_is_read_or_rejected_as_serde_json_does() {
     for seed in seeds(100) {
-        let lines = lines(seed);
+        // After so many lines with no shape in common, shapes are given up.
+        let shapeless = if seed % 5 == 0 { 5000 } else { 0 };
+        let first = (0..shapeless).map(|number| format!("{{\"n{number}\":1}}").into_bytes());
+        let lines: Vec<_> = first.chain(lines(seed)).collect();
         let decoded = decode(&lines.join(if seed % 4 == 0 { &b"\r\n"[..] } else { b"\n" }));
         let mut events = decoded.events.into_iter().peekable();
         let mut malformed = decoded.malformed.into_iter().peekable();
@@ -115,7 +118,7 @@ fn each_line_is_read_or_rejected_as_serde_json_does() {
             assert_eq!(found, expected.ok(), "seed {seed}: {text}");
         }
         assert_eq!((events.next(), malformed.next()), (None, None), "seed {seed}");
-        assert!(decoded.repeats > 0, "seed {seed} never met a known shape");
+        assert_eq!(decoded.repeats > 0, shapeless == 0, "seed {seed}: whether a shape was used");
     }
 }
 

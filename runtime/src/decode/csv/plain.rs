@@ -5,9 +5,10 @@
 
 use super::cells::DecimalMark;
 use super::columns::Source;
-use super::split::{Marks, Positions};
+use super::split::{Marks, Positions, next_line};
 use super::table::Table;
-use crate::decode::{Kind, MAX_EVENT_BYTES, Record, Slot, is_number};
+use crate::decode::token::is_number_at;
+use crate::decode::{Kind, MAX_EVENT_BYTES, Record, Slot};
 
 /// Reads plain rows of UTF-8.
 pub(super) struct PlainRows {
@@ -46,8 +47,7 @@ impl PlainRows {
         slots: &mut Vec<Slot>,
         lines: &mut u32,
     ) -> usize {
-        let mut marks = marks.from(at);
-        while let Some(end) = self.split(input, at, &mut marks) {
+        while let Some(end) = self.split(input, at, &mut marks.from(at)) {
             let first = slots.len();
             if end - at > MAX_EVENT_BYTES || table.is_header(&input[at..end]) {
                 break;
@@ -59,11 +59,7 @@ impl PlainRows {
             let (start, len) = (at as u32, (end - at) as u32);
             records.push(Record { start, len, slots: first as u32, line: *lines });
             *lines += 1;
-            at = end + 1;
-            if input[end..].starts_with(b"\r\n") {
-                marks.next();
-                at += 1;
-            }
+            at = next_line(input, end);
         }
         at
     }
@@ -101,7 +97,7 @@ impl PlainRows {
                 _ if self.may_rewrite && text.iter().any(|byte| b",.".contains(byte)) => {
                     return false;
                 }
-                _ if is_number_at(input, start, text) => Kind::Number,
+                _ if is_number_at(input, start, end) => Kind::Number,
                 _ => Kind::Text,
             };
             slots.push(Slot { start: (start - row) as u32, len: text.len() as u32, kind });
@@ -126,24 +122,4 @@ fn next_cell(
     let (close, after) = (marks.next()?, marks.next()?);
     *bounds = (from + 1, close);
     (end == from && input[close] == b'"' && after == close + 1).then(|| (after, input[after]))
-}
-
-/// Whether `text`, which is at `start`, is a number. The bytes after it let a short one be checked
-/// in one register.
-#[inline(always)]
-fn is_number_at(input: &[u8], start: usize, text: &[u8]) -> bool {
-    const ONES: u64 = u64::from_ne_bytes([1; 8]);
-    let (Some(word), 1..=8) = (input[start..].first_chunk(), text.len()) else {
-        // Of the longer texts that start with a digit, most are dates.
-        return !matches!(text, [_, _, _, b'0'..=b'9', b'-', ..]) && is_number(text);
-    };
-    let values = u64::from_le_bytes(*word) ^ (ONES * u64::from(b'0'));
-    let non_digits = (((values & (ONES * 0x7F)) + ONES * (0x7F - 9)) | values) & (ONES * 0x80);
-    let others = non_digits & (u64::MAX >> (64 - 8 * text.len()));
-    let whole = (others.trailing_zeros() as usize / 8).min(text.len());
-    let is_decimal = (others & others.wrapping_sub(1) == 0)
-        & (word[whole % 8] == b'.')
-        & (whole + 1 < text.len());
-    let starts_well = (whole == 1) | (whole > 1) & (word[0] != b'0');
-    ((others == 0) | is_decimal) & starts_well || is_number(text)
 }

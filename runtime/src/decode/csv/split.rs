@@ -85,7 +85,7 @@ impl Marks {
         let (blocks, rest) = input.as_chunks();
         let mut last = [0; BLOCK];
         last[..rest.len()].copy_from_slice(rest);
-        for block in blocks.iter().chain([&last]) {
+        for block in blocks.iter().chain([&last, &[0; BLOCK]]) {
             let block = u8x64::load_array_ref(simd, block);
             let line_ends = block.simd_eq(b'\n') | block.simd_eq(b'\r');
             let marks = line_ends | block.simd_eq(self.separator) | block.simd_eq(b'"');
@@ -96,9 +96,15 @@ impl Marks {
     /// The marks at and after `start`.
     #[inline(always)]
     pub fn from(&self, start: usize) -> Positions<'_> {
-        let index = start / BLOCK;
-        let word = self.words[index] & (u64::MAX << (start % BLOCK));
-        Positions { words: &self.words, index, word }
+        Positions { marks: self, start, word: self.word_at(start).unwrap_or(0) }
+    }
+
+    /// The bits from any offset on. Counted from a row's start, words end at the same cell in each
+    /// row, which the processor can predict.
+    #[inline(always)]
+    fn word_at(&self, start: usize) -> Option<u64> {
+        let [low, high] = self.words.get(start / BLOCK..)?.first_chunk()?.map(u128::from);
+        Some(((high << BLOCK | low) >> (start % BLOCK)) as u64)
     }
 
     /// Replaces `cells` with those of the row at `start`.
@@ -161,8 +167,9 @@ fn unclosed(len: usize, more: More) -> Row {
 
 /// The offsets of the marks from some place on.
 pub(super) struct Positions<'a> {
-    words: &'a [u64],
-    index: usize,
+    marks: &'a Marks,
+    /// The offset that the lowest bit of `word` stands for.
+    start: usize,
     word: u64,
 }
 
@@ -170,10 +177,10 @@ impl Positions<'_> {
     #[inline(always)]
     pub fn next(&mut self) -> Option<usize> {
         while self.word == 0 {
-            self.index += 1;
-            self.word = *self.words.get(self.index)?;
+            self.start += BLOCK;
+            self.word = self.marks.word_at(self.start)?;
         }
-        let at = self.index * BLOCK + self.word.trailing_zeros() as usize;
+        let at = self.start + self.word.trailing_zeros() as usize;
         self.word &= self.word - 1;
         Some(at)
     }
