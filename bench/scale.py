@@ -105,10 +105,8 @@ def input_size(bench: Bench) -> Figures:
     status = [bench.table("status", size // 100, statuses) for size in sizes]
     for name in ("crossing", "tumble", "sustained", "zscore", "asof"):
         binary = bench.build(rule(name))
-        small, large = (
-            run([binary, *(inputs if CASES[name].side else inputs[:1])], cores=1)
-            for inputs in zip(readings, status, strict=True)
-        )
+        count = 2 if CASES[name].side else 1
+        small, large = bench.best(*([binary, *inputs[:count]] for inputs in zip(readings, status, strict=True)))
         memory = f"{large.peak_bytes / 2**20:.1f} MiB against {small.peak_bytes / 2**20:.1f}"
         yield f"`{name}` on 30 million events against 3", f"{large.cpu / small.cpu:.1f} times the time, in {memory}"
 
@@ -158,7 +156,7 @@ def edit_loop(bench: Bench) -> Figures:
         bench.build(edited_rules(count), *flags)
 
     rebuild(1)
-    yield "The binary of one threshold rule", f"{(bench.scratch / 'rules').stat().st_size / 1e6:.1f} MB"
+    yield "The binary of one threshold rule", f"{(bench.scratch / 'rules').stat().st_size / 1e6:.2f} MB"
     rebuild(1, "--quick")
     for name, count in RULE_COUNTS.items():
         runs = 5 if count == 1 else 1

@@ -149,6 +149,7 @@ fn what_a_group_cannot_run_is_refused_with_the_fix() {
     assert_refused(counts.command().args(from_file), 2, "`readings` must come from Kafka");
     assert_refused(counts.command().args(["--output", "counts=day.csv"]), 2, "only as JSON Lines");
     assert_refused(&mut Deployment::new("mqtt_relay").command(), 2, "must come from Kafka");
+    assert_refused(&mut deploy("group_one_client").command(), 2, "use `client_prefix`");
     assert!(refusal(counts.command().args(["--group", "../up"])).1.contains("the name starts"));
     assert!(!counts.folder.path().join("state").exists());
 }

@@ -247,7 +247,7 @@ impl Scanner {
         let (leads, found) = (self.leads.as_slice(), self.found.as_mut_slice());
         let (stretch, mut previous) = (&mut *self.stretch, &leads[last]);
         loop {
-            let first = stretch.reach(simd, input, at);
+            let first = stretch.reach(input, at);
             let (mut offset, from_event) = (at - first, first.wrapping_sub(self.event));
             while offset < LAST_START {
                 let Some((index, lead)) = predict(simd, leads, previous, &stretch.text[offset..])

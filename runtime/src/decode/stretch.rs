@@ -4,7 +4,7 @@
 //! the grammar is checked for 64 bytes at once, and a length is then only a count of bits.
 
 use fearless_simd::prelude::*;
-use fearless_simd::u8x64;
+use fearless_simd::{Level, dispatch, u8x64};
 
 use super::Kind;
 use super::window::WIDTH;
@@ -88,26 +88,30 @@ impl Stretch {
 
     /// Moves, if it must, so that a member at `at` is within it. Returns its own offset.
     #[inline(always)]
-    pub(super) fn reach(&mut self, simd: impl Simd, input: &[u8], at: usize) -> usize {
-        if let Some((start, len)) = self.place
-            && len == input.len()
-            && at.wrapping_sub(start) < LAST_START
-        {
-            return start;
+    pub(super) fn reach(&mut self, input: &[u8], at: usize) -> usize {
+        match self.place {
+            Some((start, len)) if len == input.len() && at.wrapping_sub(start) < LAST_START => {
+                start
+            }
+            _ => self.move_to(input, at),
         }
+    }
+
+    #[inline(never)]
+    fn move_to(&mut self, input: &[u8], at: usize) -> usize {
         let len = LEN.min(input.len() - at);
         let used = LEN.min(len + 2 * BLOCK).next_multiple_of(BLOCK);
         self.text[..len].copy_from_slice(&input[at..][..len]);
         self.text[len..used].fill(0);
         let mut numbers = Numbers::default();
         let words = self.numbers.words().iter_mut().zip(self.texts.words());
-        for (block, (number, text)) in self.text[..used].as_chunks().0.iter().zip(words) {
+        dispatch!(Level::new(), simd => for (block, (number, text)) in self.text[..used].as_chunks().0.iter().zip(words) {
             let block = u8x64::load_array_ref(simd, block);
             let is_control_or_not_ascii = (block - b' ').simd_gt(0x7F - b' ');
             let special = is_control_or_not_ascii | block.simd_eq(b'"') | block.simd_eq(b'\\');
             *text = (!special.to_bitmask()).to_le_bytes();
             *number = numbers.runs(block).to_le_bytes();
-        }
+        });
         self.place = Some((at, input.len()));
         at
     }
@@ -143,8 +147,6 @@ impl Stretch {
 
 #[cfg(test)]
 mod tests {
-    use fearless_simd::{Level, dispatch};
-
     use super::*;
     use crate::decode::is_number;
 
@@ -158,7 +160,7 @@ mod tests {
         for (text, start) in texts.iter().flat_map(|text| (57..=BLOCK).map(move |at| (text, at))) {
             let input = format!("{:1>start$}{text},", ":");
             stretch.forget();
-            dispatch!(Level::new(), simd => stretch.reach(simd, input.as_bytes(), 0));
+            stretch.reach(input.as_bytes(), 0);
             let expected = is_number(text.as_bytes()).then_some((Kind::Number, text.len(), 0));
             assert_eq!(stretch.plain_value(start - 1), expected, "{input}");
         }
