@@ -26,7 +26,9 @@ const MAX_CHAIN: usize = 4;
 const PLAIN: u8 = b'/';
 /// The number of lines after which the share of misses is judged.
 const TRIAL_LINES: u32 = 4096;
-/// The number of lines left to the scanner after a trial that mostly missed.
+/// How many lines a shape must match to repay its making.
+const HITS_A_SHAPE: usize = 64;
+/// The number of lines left to the scanner once shapes have not paid.
 const REST_LINES: u32 = 64 * TRIAL_LINES;
 
 /// Byte `i` may be from `low[i]` to `low[i] + width[i]`.
@@ -89,8 +91,10 @@ pub(super) struct Shapes {
     /// How many blocks of each line are looked at, at least.
     least_blocks: usize,
     batch: u64,
+    /// Of the current trial.
     hits: u32,
     misses: u32,
+    all_hits: usize,
     resting: u32,
 }
 
@@ -108,6 +112,7 @@ impl Shapes {
             batch: 0,
             hits: 0,
             misses: 0,
+            all_hits: 0,
             resting: 0,
         }
     }
@@ -119,6 +124,10 @@ impl Shapes {
     /// Whether lines are left to the scanner, because few have had a known shape.
     pub(super) fn is_resting(&self) -> bool {
         self.resting > 0
+    }
+
+    fn forget(&mut self, resting: u32) {
+        *self = Self { resting, batch: self.batch, ..Self::new(self.fields) };
     }
 
     /// Counts lines that the scanner has had.
@@ -140,11 +149,13 @@ impl Shapes {
             3 => self.match_lines_with::<_, 3>(simd, batch, at),
             _ => self.match_lines_with::<_, EVEN_BLOCKS>(simd, batch, at),
         });
-        self.hits = self.hits.saturating_add((batch.records.len() - before) as u32);
+        let hits = batch.records.len() - before;
+        self.hits = self.hits.saturating_add(hits as u32);
+        self.all_hits = self.all_hits.saturating_add(hits);
         self.misses += 1;
         if self.hits.saturating_add(self.misses) >= TRIAL_LINES {
             if self.misses > self.hits {
-                *self = Self { resting: REST_LINES, batch: self.batch, ..Self::new(self.fields) };
+                self.forget(REST_LINES);
             }
             (self.hits, self.misses) = (0, 0);
         }
@@ -206,12 +217,8 @@ impl Shapes {
             return;
         }
         if self.ranges.len() + MAX_LINE / BLOCK > MAX_BLOCKS {
-            *self = Self {
-                batch: self.batch,
-                hits: self.hits,
-                misses: self.misses,
-                ..Self::new(self.fields)
-            };
+            let have_paid = self.all_hits >= HITS_A_SHAPE * self.shapes.len();
+            return self.forget(if have_paid { 0 } else { REST_LINES });
         }
         let chain = std::iter::successors(Some(self.buckets[bucket]), |&shape| {
             Some(self.shapes[shape as usize].next)

@@ -136,6 +136,14 @@ fn the_size_of_blocks_changes_nothing() {
 }
 
 #[test]
+fn shapes_are_given_up_if_each_matches_only_a_few_lines() {
+    let input: String = (0..6000).map(|id| format!("{{\"n{id}\":1}}\n").repeat(8)).collect();
+    let decoded = decode_in_blocks(input.as_bytes(), 1 << 16, More::Soon);
+    assert_eq!(decoded.events.len(), 48_000);
+    assert!((1..12_000).contains(&decoded.repeats), "{}", decoded.repeats);
+}
+
+#[test]
 fn ever_new_names_and_layouts_change_no_value() {
     let line = |id: usize| format!("{{\"n{id}\":\"{}\",\"id\":{id}}}\n", "-".repeat(id % 300));
     let input: String = (0..5000).map(|id| line(id).repeat(1 + id / 2500 * 2)).collect();
