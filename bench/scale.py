@@ -123,7 +123,7 @@ def window_length(bench: Bench) -> Figures:
 def table_size(bench: Bench) -> Figures:
     views = [f"--output={name}=-" for name in ("summaries", "breaches", "outliers", "fleet")]
     binary, seconds = bench.build(rule("views")), []
-    for devices, rows, runs in ((100, 10_000, 5), (100_000, 5_000_000, 1)):
+    for devices, rows, runs in ((100, 10_000, 5), (100_000, 5_000_000, 3)):
         limits = bench.table("devices", devices, "'d' || i AS device_id, 'north' AS site, 20.1 AS low, 29.9 AS high")
         command = [str(binary), limits, bench.readings(rows, devices, 30_000), *views]
         cost = min(run(command, cores=1) for _ in range(runs))
