@@ -51,11 +51,11 @@ pub(crate) struct Bag {
 }
 
 impl Bag {
-    pub(crate) fn insert(&mut self, item: Item<'_>) -> &mut Tally {
+    pub(crate) fn insert(&mut self, item: Item<'_>, now: Micros) -> &mut Tally {
         let (key_len, row_start) =
             (item.key.len() as u32, (item.key.len() + item.tie.len()) as u32);
         let tally = self.entry(item.to_bytes(), Tally { key_len, row_start, ..Tally::default() });
-        tally.count += 1;
+        (tally.count, tally.added) = (tally.count + 1, now);
         tally
     }
 

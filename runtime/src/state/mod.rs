@@ -5,7 +5,7 @@ mod key_map;
 mod queue;
 mod timeline;
 
-pub(crate) use bag::{Bag, Item, Tally};
+pub(crate) use bag::{Bag, Item};
 pub use key_map::KeyMap;
 pub(crate) use queue::{Queue, SortingQueue};
 pub(crate) use timeline::Timeline;

@@ -2,7 +2,7 @@
 
 use super::{Aging, EmitParts, Sign};
 use crate::saved::{Saved, saved};
-use crate::state::{Bag, Item, KeyMap, Tally};
+use crate::state::{Bag, Item, KeyMap};
 use crate::stream::Side;
 use crate::value::Micros;
 
@@ -41,18 +41,12 @@ impl Rows {
         self.aging = Aging::new(retention);
     }
 
-    pub(super) fn insert(&mut self, key: &[u8], item: Item<'_>, now: Micros) -> &mut Tally {
-        let tally = self.by_key.entry(key).insert(item);
-        tally.added = now;
-        tally
-    }
-
     /// Adds or removes a row, and says whether that changed anything.
     pub(super) fn apply(&mut self, key: &[u8], item: Item<'_>, sign: Sign, now: Micros) -> bool {
         if sign == Sign::Delete {
             return self.remove(key, item);
         }
-        self.insert(key, item, now);
+        self.by_key.entry(key).insert(item, now);
         true
     }
 
@@ -121,8 +115,11 @@ impl Join {
         if sign == Sign::Delete && probe.key.is_some_and(|key| !own.remove(key, item)) {
             return;
         }
+        // Side by side, the two searches wait for memory together.
+        let other_slot = probe.key.and_then(|key| others.by_key.find(key));
+        let bag = probe.key.filter(|_| sign == Sign::Insert).map(|key| own.by_key.entry(key));
         let mut matches = 0;
-        if let Some(slot) = probe.key.and_then(|key| others.by_key.find(key)) {
+        if let Some(slot) = other_slot {
             for (other, tally) in others.by_key[slot]
                 .starting_at_mut(probe.low)
                 .take_while(|(other, _)| probe.reaches(*other))
@@ -147,8 +144,8 @@ impl Join {
         if matches == 0 && self.pads[side as usize] {
             emit(Some(row), None, sign);
         }
-        if let Some(key) = probe.key.filter(|_| sign == Sign::Insert) {
-            own.insert(key, item, now).matches = matches;
+        if let Some(bag) = bag {
+            bag.insert(item, now).matches = matches;
         }
     }
 

@@ -41,7 +41,7 @@ impl Sign {
 
     fn apply(self, item: Item<'_>, bag: &mut Bag) {
         match self {
-            Self::Insert => _ = bag.insert(item),
+            Self::Insert => _ = bag.insert(item, 0),
             Self::Delete => _ = bag.remove(item),
         }
     }
