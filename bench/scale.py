@@ -106,7 +106,7 @@ def input_size(bench: Bench) -> Figures:
     for name in ("crossing", "tumble", "sustained", "zscore", "asof"):
         binary = bench.build(rule(name))
         count = 2 if CASES[name].side else 1
-        small, large = bench.best(*([binary, *inputs[:count]] for inputs in zip(readings, status, strict=True)))
+        small, large = bench.best(*([str(binary), *inputs[:count]] for inputs in zip(readings, status, strict=True)))
         memory = f"{large.peak_bytes / 2**20:.1f} MiB against {small.peak_bytes / 2**20:.1f}"
         yield f"`{name}` on 30 million events against 3", f"{large.cpu / small.cpu:.1f} times the time, in {memory}"
 
