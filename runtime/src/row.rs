@@ -9,7 +9,7 @@ use crate::Context;
 use crate::value::Value;
 
 /// An owned row or key. Short ones need no allocation.
-pub type Bytes = SmallVec<[u8; 16]>;
+pub type Bytes = SmallVec<u8, 16>;
 
 /// Nullable values, or tuples of them, that can be stored exactly.
 pub trait Pack {
@@ -107,7 +107,7 @@ pub fn unpack<'a, T: Unpack<'a>>(mut row: &'a [u8]) -> T {
 /// The values of a side of a join, or nulls if it is padded.
 #[inline(always)]
 pub fn unpack_or_null<'a, T: Unpack<'a> + Default>(row: Option<&'a [u8]>) -> T {
-    row.map(unpack).unwrap_or_default()
+    row.map_or_default(unpack)
 }
 
 /// The rows that were packed one after another.

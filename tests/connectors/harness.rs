@@ -208,7 +208,7 @@ fn collect_lines(pipe: impl Read + Send + 'static) -> Arc<Mutex<Vec<String>>> {
     let shared = lines.clone();
     thread::spawn(move || {
         for line in BufReader::new(pipe).split(b'\n').map_while(Result::ok) {
-            shared.lock().unwrap().push(String::from_utf8_lossy(&line).into_owned());
+            shared.lock().unwrap().push(String::from_utf8_lossy_owned(line));
         }
     });
     lines

@@ -36,7 +36,7 @@ fn run(name: &str, sql: &str, inputs: &[(&str, &str)]) -> String {
     }
     let output = command.env("RULEC_CACHE", scratch.join("rulec-cache")).output().unwrap();
     let errors = String::from_utf8_lossy(&output.stderr);
-    assert!(matches!(output.status.code(), Some(0 | 3)), "{}: {errors}", folder.display());
+    std::assert_matches!(output.status.code(), Some(0 | 3), "{}: {errors}", folder.display());
     String::from_utf8(output.stdout).unwrap()
 }
 

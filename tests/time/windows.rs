@@ -159,9 +159,11 @@ fn a_session_ends_at_its_timeout() {
 
 #[test]
 fn count_windows_emit_only_when_full() {
-    check("threes", |history| rows(history.taken.chunks_exact(3)));
+    check("threes", |history| rows(history.taken.as_chunks::<3>().0.iter().map(|run| &run[..])));
     check("fours", |history| rows(history.taken.windows(4).step_by(2)));
-    check_stream(&OPERATORS, "fives", |history| rows_by_key(history.taken.chunks_exact(5)));
+    check_stream(&OPERATORS, "fives", |history| {
+        rows_by_key(history.taken.as_chunks::<5>().0.iter().map(|run| &run[..]))
+    });
 }
 
 #[test]

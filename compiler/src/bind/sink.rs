@@ -73,7 +73,7 @@ impl<'a> Binder<'a> {
         }
         self.distinguish_columns(&mut rows, OutputKind::Rule, span)?;
         let described = rows.columns.iter().map(|named: &Named| SinkColumn {
-            name: Some(named.name.as_str()).filter(|_| !named.is_open()),
+            name: (!named.is_open()).then_some(named.name.as_str()),
             ty: self.plan[named.column].ty,
         });
         let (connector, key) = sink.fed_by(&described.collect::<Vec<_>>())?;

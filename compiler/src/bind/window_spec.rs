@@ -109,7 +109,7 @@ impl<'a> Binder<'a> {
         call: &'a ast::Call,
     ) -> Result<Spec> {
         let (name, span) = (call.name.text.to_lowercase(), call.span);
-        let name = name.strip_suffix("window").unwrap_or(&name);
+        let name = name.trim_suffix("window");
         let over = call.over.as_ref();
         let own_partition = over.map_or(Vec::new(), |over| self.exprs(block, &over.partition_by));
         let when = over.and_then(|over| over.when.as_ref());

@@ -21,7 +21,7 @@ pub(super) struct Lexeme {
 /// The tokens up to the end or to the first text that has none, and the error for that text.
 /// The last token is always [`Token::EOF`].
 pub(super) fn lex(source: &str, syntax: Syntax) -> (Vec<Lexeme>, Option<Diagnostic>) {
-    let text = source.strip_prefix('\u{feff}').unwrap_or(source);
+    let text = source.trim_prefix('\u{feff}');
     let rules = Rules::new(syntax);
     let mut tokens = Vec::new();
     let outcome = Tokenizer::new(&rules, text).tokenize_with_location_into_buf_with_mapper(

@@ -90,7 +90,7 @@ impl Messages {
             self.push_with_metadata(message);
         }
         if let Some(keys) = &mut self.keys {
-            keys.push((message.key.map(Bytes::from_slice), self.lines.len()));
+            keys.push((message.key.map(Bytes::from), self.lines.len()));
         }
     }
 

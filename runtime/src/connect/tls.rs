@@ -41,7 +41,7 @@ pub fn pem<T: PemObject>(settings: &Settings, option: &str) -> Result<Option<Vec
     let items: Result<Vec<T>, _> = if value.contains("-----BEGIN") {
         T::pem_slice_iter(value.as_bytes()).collect()
     } else {
-        T::pem_file_iter(value.strip_prefix("fs://").unwrap_or(value)).and_then(Iterator::collect)
+        T::pem_file_iter(value.trim_prefix("fs://")).and_then(Iterator::collect)
     };
     match items {
         Ok(items) if !items.is_empty() => Ok(Some(items)),

@@ -148,7 +148,7 @@ impl Epoch {
         }
         let unit = EpochUnit::guess(number);
         // A spreadsheet's midnight is whole, and must not vouch for the times after it.
-        self.unit.set(Some(unit).filter(|_| !may_be_serial_date(number)));
+        self.unit.set((!may_be_serial_date(number)).then_some(unit));
         Ok(unit)
     }
 

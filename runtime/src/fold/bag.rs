@@ -15,7 +15,7 @@ pub(super) fn bytes(write: impl FnOnce(&mut Vec<u8>)) -> Bytes {
     let mut buffer = SCRATCH.take();
     buffer.clear();
     write(&mut buffer);
-    let bytes = Bytes::from_slice(&buffer);
+    let bytes = Bytes::from(buffer.as_slice());
     SCRATCH.set(buffer);
     bytes
 }
@@ -29,7 +29,7 @@ pub struct Keyed {
 
 impl Keyed {
     pub(super) fn new(key: &[u8], values: impl Pack) -> Self {
-        Self { key: Bytes::from_slice(key), row: bytes(|row| values.pack(row)) }
+        Self { key: Bytes::from(key), row: bytes(|row| values.pack(row)) }
     }
 
     /// A value that is its own sort key.

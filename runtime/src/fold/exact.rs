@@ -10,7 +10,7 @@ use crate::saved::encoded;
 /// subtracted again leaves only zeros.
 #[derive(Default)]
 pub(super) struct Exact<const N: usize> {
-    limbs: SmallVec<[i64; N]>,
+    limbs: SmallVec<i64, N>,
     lowest: i32,
 }
 
@@ -114,7 +114,7 @@ impl<const N: usize> Exact<N> {
             self.lowest = place;
         }
         if place < self.lowest {
-            self.limbs.insert_many(0, (place..self.lowest).map(|_| 0));
+            self.limbs.splice(..0, (place..self.lowest).map(|_| 0));
             self.lowest = place;
         }
         self.limbs.resize(self.limbs.len().max((place - self.lowest) as usize + 1), 0);

@@ -23,7 +23,7 @@ struct Ranked<T>(Bytes, Option<T>);
 impl<T: Stored> Ranked<T> {
     #[inline]
     fn new(key: &[u8], value: Option<T::Value<'_>>) -> Self {
-        Self(Bytes::from_slice(key), value.map(T::store))
+        Self(Bytes::from(key), value.map(T::store))
     }
 
     /// Whether a later row displaces this one. A tie counts as greater.

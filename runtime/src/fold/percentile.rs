@@ -45,7 +45,7 @@ impl<T: Ord + Clone> Cut<T> {
     /// The value just below the cut.
     fn wanted(&self, cx: &Context) -> Option<&T> {
         let value = self.lower.end(true)?;
-        let value = Some(value).filter(|_| (0.0..=1.0).contains(&self.fraction));
+        let value = (0.0..=1.0).contains(&self.fraction).then_some(value);
         cx.check(value.ok_or(Fault("the fraction must be from 0 to 1")), "percentile")
     }
 }

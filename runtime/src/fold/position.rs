@@ -177,7 +177,7 @@ impl<const DENSE: bool> Fold for Rank<DENSE> {
         self.rows += 1;
         if self.rows == 1 || *key != *self.key {
             self.rank = if DENSE { self.rank + 1 } else { self.rows };
-            self.key = Bytes::from_slice(key);
+            self.key = Bytes::from(key);
         }
     }
 

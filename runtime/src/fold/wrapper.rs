@@ -66,7 +66,7 @@ impl<F: Fold> Fold for Distinct<F> {
         } else {
             self.inner.add(input);
             let seen = Seen { rows: 1, input: bytes(|row| input.pack(row)) };
-            self.keys.insert(Bytes::from_slice(key), seen);
+            self.keys.insert(Bytes::from(key), seen);
         }
     }
 

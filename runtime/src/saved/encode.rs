@@ -230,7 +230,7 @@ macro_rules! slices {
 slices! {
     [] Vec<T>;
     [] Box<[T]>;
-    [const N: usize] SmallVec<[T; N]>;
+    [const N: usize] SmallVec<T, N>;
 }
 
 macro_rules! collections {

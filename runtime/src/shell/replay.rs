@@ -102,8 +102,7 @@ impl Driver<'_> {
         }
         if self.is_terminal && now >= progress.started + LONG_REPLAY {
             let percent = progress.size.and_then(|size| (100 * progress.bytes).checked_div(size));
-            let share =
-                percent.map(|percent| format!(", {}%", percent.min(100))).unwrap_or_default();
+            let share = percent.map_or_default(|percent| format!(", {}%", percent.min(100)));
             self.report.progress(&format!("{}{share}", count(progress.events, "event")));
         }
         Ok(())

@@ -228,10 +228,10 @@ fn merge_by<'a>(
     loses_to: impl Fn(usize, usize) -> bool,
     cx: &'a Context,
 ) -> Result<Json<'a>, Fault> {
-    let members: SmallVec<[_; 32]> = (objects.iter().flatten().enumerate())
+    let members: SmallVec<_, 32> = (objects.iter().flatten().enumerate())
         .flat_map(|(place, object)| object.members(cx).map(move |member| (place, member)))
         .collect();
-    let mut owners: SmallVec<[_; 32]> =
+    let mut owners: SmallVec<_, 32> =
         members.iter().map(|(place, (name, _))| (*name, *place)).collect();
     owners.sort_unstable();
     owners.dedup();
@@ -255,7 +255,7 @@ pub fn without<'a>(
 /// The object without the members that a name, or an array of names, gives.
 pub fn erase<'a>(object: Json<'_>, names: Json<'_>, cx: &'a Context) -> Result<Json<'a>, Fault> {
     let names = names.elements(cx).flatten().chain([names]).map(|name| to_text(name, cx));
-    without(object, &names.collect::<SmallVec<[_; 8]>>(), cx)
+    without(object, &names.collect::<SmallVec<_, 8>>(), cx)
 }
 
 /// The object with only these members.

@@ -1,6 +1,6 @@
 //! Paths into JSON values: Postgres's lists of steps, and JSONPath.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::cast::to_text;
 use super::{array, computed, json, schemaless};
@@ -35,7 +35,7 @@ pub fn follow<'a>(
         .strip_prefix('{')
         .and_then(|list| list.strip_suffix('}'));
     let mut rest = list.ok_or(Fault("a list of steps is written {a,0}"))?.trim();
-    let mut steps = SmallVec::<[_; 8]>::new();
+    let mut steps = SmallVec::<_, 8>::new();
     while !rest.is_empty() {
         let (step, after) = quoted(rest)
             .or_else(|| rest.split_once(',').map(|(step, after)| (step.trim_end(), after)))
@@ -90,7 +90,7 @@ pub fn query_text<'a>(
     json::parse(text, cx)?.map_or(Ok(None), |value| query(value, path, cx))
 }
 
-type Found<'a> = SmallVec<[Json<'a>; 8]>;
+type Found<'a> = SmallVec<Json<'a>, 8>;
 
 /// Refuses a path that is malformed.
 pub fn check(path: Text<'_>, cx: &Context) -> Result<(), Fault> {
@@ -103,7 +103,7 @@ fn find<'a>(root: Json<'a>, path: Text<'_>, cx: &'a Context) -> Result<(Found<'a
 }
 
 fn walk<'a>(root: Json<'a>, mut path: &str, cx: &'a Context) -> Result<(Found<'a>, bool), Fault> {
-    let (mut found, mut has_wildcard): (Found, _) = (smallvec![root], false);
+    let (mut found, mut has_wildcard) = (Found::from([root]), false);
     while !path.is_empty() {
         let step;
         (step, path) = first_step(path).ok_or(BAD_PATH)?;
@@ -177,7 +177,7 @@ fn first_step(path: &str) -> Option<(Step<'_>, &str)> {
             let mut ends = filter.match_indices(']').map(|(end, _)| filter.split_at(end));
             let (filter, rest) =
                 ends.find(|(inner, _)| inner.matches('[').count() == inner.matches(']').count())?;
-            let bare = filter.trim().strip_prefix('(').and_then(|inner| inner.strip_suffix(')'));
+            let bare = filter.trim().strip_circumfix('(', ')');
             return Some((Step::Filter(bare.unwrap_or(filter)), &rest[1..]));
         }
         return match inside.split_once(']')? {

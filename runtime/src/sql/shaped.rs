@@ -145,7 +145,7 @@ fn read<'a>(text: &str, shape: &Shape<'a>, cx: &'a Context) -> Result<Option<Jso
 
 /// The parts between the brackets, without their quotes.
 fn split(text: &str, [open, close]: [char; 2]) -> Result<Vec<Option<String>>, Fault> {
-    let inner = text.trim().strip_prefix(open).and_then(|rest| rest.strip_suffix(close));
+    let inner = text.trim().strip_circumfix(open, close);
     let mut characters = inner.ok_or(MALFORMED)?.chars().chain([',']).peekable();
     let (mut parts, mut part, is_array) = (Vec::new(), String::new(), open == '{');
     let (mut depth, mut in_quotes, mut was_quoted) = (0_usize, false, false);

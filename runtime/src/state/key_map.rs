@@ -64,7 +64,7 @@ impl Slots {
             self.is_taken.push(false);
             self.keys.len() as u32 - 1
         });
-        (self.keys[slot as usize], self.is_taken[slot as usize]) = (Bytes::from_slice(key), true);
+        (self.keys[slot as usize], self.is_taken[slot as usize]) = (Bytes::from(key), true);
         let rehash = |&slot: &u32| hash(&self.hasher, &self.keys[slot as usize]);
         self.table.insert_unique(hash(&self.hasher, key), slot, rehash);
         slot as usize

@@ -56,10 +56,10 @@ impl Recent {
                 self.has_dropped = true;
                 if index > 0 {
                     self.rows.pop_front();
-                    self.rows.insert(index - 1, (time, Bytes::from_slice(row)));
+                    self.rows.insert(index - 1, (time, Bytes::from(row)));
                 }
             } else {
-                self.rows.insert(index, (time, Bytes::from_slice(row)));
+                self.rows.insert(index, (time, Bytes::from(row)));
             }
         }
     }

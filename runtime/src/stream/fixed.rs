@@ -44,7 +44,7 @@ impl Iterator for Hops {
 
 /// The ends and folds of the last window that a row had to look for, and of those that overlap it, in order.
 #[derive(Default)]
-struct Recent(SmallVec<[(Micros, u32); 1]>);
+struct Recent(SmallVec<(Micros, u32), 1>);
 
 impl Recent {
     fn add(&mut self, (start, end): (Micros, Micros), fold: u32) {
@@ -161,7 +161,7 @@ impl OpenWindows {
             return None;
         }
         if group.open.first().is_none() {
-            group.label = Bytes::from_slice(cx.build(|row| label.pack(row)));
+            group.label = Bytes::from(cx.build(|row| label.pack(row)));
         }
         let (_, fold) = open.unwrap_or_else(|| {
             self.fold_count += u32::from(self.vacant_folds.is_empty());

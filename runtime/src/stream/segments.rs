@@ -29,7 +29,7 @@ impl<F: Fold> Open<F> {
             start,
             last: start,
             rows: 0,
-            label: Bytes::from_slice(row.label.bytes(cx)),
+            label: Bytes::from(row.label.bytes(cx)),
             fold: F::default(),
         };
         let open = open.get_or_insert_with(new);

@@ -35,7 +35,7 @@ impl<F: Fold> Sequence for EnterAndLeave<F> {
         _: &mut EmitWindow<'_, F>,
     ) {
         if self.inputs.is_empty() {
-            self.label = Bytes::from_slice(row.label.bytes(cx));
+            self.label = Bytes::from(row.label.bytes(cx));
         }
         row.input.with_bytes(cx, |input| self.fold.add(unpack(input)));
         self.inputs.push(row.time, 0, row.input);

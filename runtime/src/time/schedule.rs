@@ -73,7 +73,7 @@ impl Lane {
             self.passed = Some(if Some(timer) == self.timer { time } else { self.latest });
             timer
         };
-        Some(timer).filter(|_| self.timer != Some(timer))
+        (self.timer != Some(timer)).then_some(timer)
     }
 }
 

@@ -58,7 +58,7 @@ impl Stored for OwnedBytea {
     type Value<'a> = Bytea<'a>;
 
     fn store(value: Bytea<'_>) -> Self {
-        Self(Bytes::from_slice(value.0))
+        Self(Bytes::from(value.0))
     }
 
     fn view(&self) -> Bytea<'_> {

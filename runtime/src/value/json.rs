@@ -249,7 +249,7 @@ impl Stored for OwnedJson {
     #[inline]
     fn store(value: Json<'_>) -> Self {
         let (shape, text) = value.swap_text(Text::default());
-        Self { shape, text: Bytes::from_slice(text) }
+        Self { shape, text: Bytes::from(text) }
     }
 
     #[inline]

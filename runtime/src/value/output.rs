@@ -1,5 +1,6 @@
 //! Values as JSON and as plain text.
 
+use core::fmt::NumBuffer;
 use std::io::Write;
 
 use jiff::tz::TimeZone;
@@ -127,7 +128,7 @@ pub(crate) fn append(text: std::fmt::Arguments<'_>, out: &mut Vec<u8>) {
 
 #[inline]
 fn write_int(int: i64, out: &mut Vec<u8>) {
-    out.extend_from_slice(itoa::Buffer::new().format(int).as_bytes());
+    out.extend_from_slice(int.format_into(&mut NumBuffer::new()).as_bytes());
 }
 
 fn write_numeric(numeric: Numeric, out: &mut Vec<u8>) {
@@ -148,7 +149,7 @@ fn write_json_float(float: impl zmij::Float + Into<f64>, out: &mut Vec<u8>) {
 fn write_shortest(float: impl zmij::Float, out: &mut Vec<u8>) {
     let mut buffer = zmij::Buffer::new();
     let digits = buffer.format_finite(float).as_bytes();
-    out.extend_from_slice(digits.strip_suffix(b".0").unwrap_or(digits));
+    out.extend_from_slice(digits.trim_suffix(b".0"));
 }
 
 /// Appends a float as Postgres spells it: an exponent has at least two digits.

@@ -95,7 +95,7 @@ impl Stored for OwnedText {
 
     #[inline]
     fn store(value: Text<'_>) -> Self {
-        Self(Bytes::from_slice(value.0))
+        Self(Bytes::from(value.0))
     }
 
     #[inline]

@@ -18,7 +18,7 @@ impl Changes {
     /// Notes a change. A row with a `key` updates a deleted row that had the same.
     pub fn push(&mut self, row: &[u8], key: Option<&[u8]>, sign: Sign) {
         let (count, stored_key) = self.rows.entry(row);
-        (*count, *stored_key) = (*count + sign.count(), key.map(Bytes::from_slice));
+        (*count, *stored_key) = (*count + sign.count(), key.map(Bytes::from));
     }
 
     /// Emits the deletes, and then the updates and inserts in the order they came.

@@ -61,10 +61,10 @@ impl Book {
             None if rows < 0 => return None,
             None => {
                 if let Some((closes, _)) = expiry.window {
-                    self.closing.entry(closes).or_default().push(Bytes::from_slice(key));
+                    self.closing.entry(closes).or_default().push(Bytes::from(key));
                 }
                 let slot = self.groups.insert(key);
-                self.groups[slot].label = Bytes::from_slice(cx.build(|row| label.pack(row)));
+                self.groups[slot].label = Bytes::from(cx.build(|row| label.pack(row)));
                 slot
             }
         };
@@ -93,7 +93,7 @@ impl Book {
             if let Some(new) = aggregates {
                 let shown = shown.get_or_insert_default();
                 shown.clear();
-                shown.extend_from_slice(new);
+                shown.extend_from_slice_copy(new);
             }
         }
         if aggregates.is_none() || self.is_transient {

@@ -158,7 +158,7 @@ impl Partition {
             *held = frame;
             let (result, row) = (fold.result(cx), &mut self.rows[index]);
             if row.shown.as_deref() != Some(result) {
-                let old = row.shown.replace(Bytes::from_slice(result));
+                let old = row.shown.replace(Bytes::from(result));
                 old.inspect(|old| emit(Some(row.member().label), Some(old), Sign::Delete));
                 emit(Some(row.member().label), Some(result), Sign::Insert);
             }

@@ -45,7 +45,7 @@ pub struct Destination<'a> {
 
 impl<'a> Destination<'a> {
     pub fn new(path: &'a Path, rule_file: &Path) -> Result<Self> {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        let folder = path.parent().filter(|folder| !folder.is_empty());
         let folder = folder.unwrap_or(Path::new("."));
         let problem = if path.exists() && !path.is_file() {
             "it is not a regular file"

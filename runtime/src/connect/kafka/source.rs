@@ -256,7 +256,7 @@ impl Reader<'_> {
 
     fn send(&mut self, messages: Messages, marks: Vec<(u32, Option<u64>)>) -> Result<(), Stop> {
         let arrival = Arrival { messages, marks, when_stored: Box::new(|| {}) };
-        self.inlet.send(arrival).then_some(()).ok_or(Stop::Closed)
+        self.inlet.send(arrival).ok_or(Stop::Closed)
     }
 
     fn recover(&mut self, (partition, error): Fault) -> Stop {

@@ -52,7 +52,7 @@ impl Topic {
         if let Some(error) = topic.and_then(|topic| topic.error()) {
             return Err(KafkaError::MetadataFetch(error.into()));
         }
-        let partitions = topic.map(|topic| topic.partitions()).unwrap_or_default();
+        let partitions = topic.map_or_default(|topic| topic.partitions());
         let read =
             partitions.iter().filter(|own| self.only.is_none_or(|only| only == own.id() as usize));
         let led = read.clone().filter(|partition| partition.leader() >= 0);

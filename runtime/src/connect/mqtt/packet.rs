@@ -96,7 +96,7 @@ impl Version {
             && let Ok(v5::Publish { dup, qos, retain, topic, pkid, payload, properties }) =
                 v5::Publish::read(v5_header, frame.clone())
         {
-            let headers = properties.map(|all| all.user_properties).unwrap_or_default();
+            let headers = properties.map_or_default(|all| all.user_properties);
             return Ok(Incoming::Publish(
                 Publish { dup, qos, retain, topic, pkid, payload },
                 headers,

@@ -80,7 +80,7 @@ pub(super) fn read(
 
 /// Whether the text reads as a whole number with `mark` between its thousands.
 fn is_grouped(text: &[u8], mark: u8) -> bool {
-    let mut groups = text.strip_prefix(b"-").unwrap_or(text).split(|byte| *byte == mark);
+    let mut groups = text.trim_prefix(b"-").split(|byte| *byte == mark);
     text.contains(&mark)
         && groups.next().is_some_and(|first| matches!(first, [b'1'..=b'9', ..]) && first.len() <= 3)
         && groups.all(|group| group.len() == 3 && group.iter().all(u8::is_ascii_digit))

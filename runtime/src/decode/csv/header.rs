@@ -10,7 +10,7 @@ use crate::value::DateOrder;
 use crate::value::temporal::Written;
 
 /// The separators that are tried. When nothing else decides, the earlier wins.
-const SEPARATORS: [u8; 4] = [b'\t', b';', b'|', b','];
+const SEPARATORS: [u8; 4] = *b"\t;|,";
 /// How many rows that are not empty are looked at.
 const SAMPLE_ROWS: usize = 32;
 /// A data logger writes units, and under them how each value was sampled.

@@ -48,7 +48,7 @@ impl CsvFormat {
 
     /// Removes and returns the warnings about the batches so far.
     pub(crate) fn take_remarks(&mut self) -> Vec<Remark> {
-        self.rows.as_mut().map(|rows| std::mem::take(&mut rows.remarks.pending)).unwrap_or_default()
+        self.rows.as_mut().map_or_default(|rows| std::mem::take(&mut rows.remarks.pending))
     }
 }
 

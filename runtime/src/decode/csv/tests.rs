@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use serde_json::{Value, json};
 
 use super::*;
@@ -103,7 +105,7 @@ fn text_that_is_not_utf8_is_windows_1252_with_one_warning() {
     let text = b"Ger\xe4t;temp\r\nK\xfchler \x80;1\r\nS\xc3\xbcd;2\r\n\"\xe9\"\"\";3\r\n\xe9";
     let read = read(text, &[field(&["gerät"])]).unwrap();
     assert_eq!(read.values(), json!([["Kühler €"], ["Süd"], ["é\""]]));
-    assert!(matches!(read.remarks[..], [(Some(1), message)] if message.contains("Windows-1252")));
+    assert_matches!(read.remarks[..], [(Some(1), message)] if message.contains("Windows-1252"));
 }
 
 #[test]
@@ -111,11 +113,11 @@ fn units_are_skipped_and_totals_kept_with_a_warning() {
     let logger = "TOA5,Mast,CR1000,4711\ntime,rpm\nTS,1/min\n,Avg\n2026-04-03 14:05,900\n";
     let logger = read(logger, WHOLE).unwrap();
     assert_eq!(logger.events, [(5, json!([{"time": "2026-04-03 14:05", "rpm": 900}]))]);
-    assert!(matches!(logger.remarks[..], [(Some(3), message)] if message.contains("units")));
+    assert_matches!(logger.remarks[..], [(Some(3), message)] if message.contains("units"));
 
     let totals = read("device_id,site,temp\na,x,n/a\nb,x,2\nTotal,,2\n", READINGS).unwrap();
     assert_eq!(totals.values(), json!([["a", "n/a"], ["b", 2], ["Total", 2]]));
-    assert!(matches!(totals.remarks[..], [(None, message)] if message.contains("totals")));
+    assert_matches!(totals.remarks[..], [(None, message)] if message.contains("totals"));
 }
 
 #[test]
@@ -254,7 +256,7 @@ fn what_another_writer_wrote_is_read_back() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..60 {
         let separator = random.choice(*b",;\t|").unwrap();
-        let terminator = random.choice([b'\n', b'\r']).unwrap();
+        let terminator = random.choice(*b"\n\r").unwrap();
         let mut writer = csv_core::WriterBuilder::new()
             .delimiter(separator)
             .terminator(if random.bool() {

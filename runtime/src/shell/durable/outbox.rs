@@ -102,7 +102,7 @@ impl Outbox {
 
     fn read(&self, last: u64) -> Result<Vec<Numbered>, String> {
         let snapshot = read_snapshot(&self.path(last))?;
-        Ok(snapshot.get(self.id).map(|mut bytes| Encode::decode(&mut bytes)).unwrap_or_default())
+        Ok(snapshot.get(self.id).map_or_default(|mut bytes| Encode::decode(&mut bytes)))
     }
 
     /// Adds letters, except those that it has already had.

@@ -281,7 +281,7 @@ impl Feed {
             if self.events > 0 && !field.path.is_empty() && !std::mem::replace(seen, true) {
                 let name = field.path.join(".");
                 let near = nearest_name(&name, others.iter().map(String::as_str));
-                let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+                let hint = near.map_or_default(|near| format!("; did you mean `{near}`?"));
                 report.warn(&format!(
                     "no event of `{}` has had the field `{name}`{hint}",
                     self.input.name

@@ -69,7 +69,7 @@ impl Screen {
             let place = self.fields.binary_search(field).ok()?;
             Some(canonical(event.json(place, cx)?, self.input.text_fields.contains(field), cx))
         });
-        let values: smallvec::SmallVec<[_; 2]> = values.collect();
+        let values: smallvec::SmallVec<_, 2> = values.collect();
         let key = values.iter().fold(0, |hash, value| {
             xxhash_rust::xxh3::xxh3_64_with_seed(value.unwrap_or(b"\xFF"), hash)
         });

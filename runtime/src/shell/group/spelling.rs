@@ -68,7 +68,7 @@ impl Spelling {
 
     /// The first reading alone, under which a key has only one label.
     pub fn first(self) -> Self {
-        Self { fields: self.fields.map(|own| own & own.wrapping_neg()), ..self }
+        Self { fields: self.fields.map(|own| own.isolate_lowest_one()), ..self }
     }
 }
 

@@ -69,7 +69,7 @@ impl Outputs {
         });
         Transcript {
             lines: lines.collect(),
-            rows: self.transcribed.as_mut().map(std::mem::take).unwrap_or_default(),
+            rows: self.transcribed.as_mut().map_or_default(std::mem::take),
         }
     }
 

@@ -97,7 +97,7 @@ impl<Q, A> Default for Tray<Q, A> {
 impl<Q, A> Tray<Q, A> {
     /// The requests whose askers still wait.
     pub fn take(&self) -> Waiting<Q, A> {
-        let mut waiting = locked(&self.0).as_mut().map(std::mem::take).unwrap_or_default();
+        let mut waiting = locked(&self.0).as_mut().map_or_default(std::mem::take);
         waiting.retain(is_awaited);
         waiting
     }

@@ -16,7 +16,7 @@ const CHANGE_FIELD: &str = "$op";
 pub(super) fn rows(table: &Table, input: &Input, body: &[u8]) -> Result<Write, Answer> {
     let refusal = |status, why: &str| Answer::text(status, &format!("{why}\nnothing was stored"));
     let body = str::from_utf8(body).map_err(|_| refusal(400, "the body is not UTF-8"))?;
-    let (cx, body) = (Context::default(), body.strip_prefix('\u{feff}').unwrap_or(body));
+    let (cx, body) = (Context::default(), body.trim_prefix('\u{feff}'));
     let rows: Vec<_> = match parse(Text::new(body), &cx) {
         Ok(Some(array @ Json::Array(_))) => array.elements(&cx).collect(),
         Ok(row) => vec![row],

@@ -25,8 +25,7 @@ pub(in crate::shell) fn check_state(
     let mut line = |verb: &str, about: &str| writeln!(lines, "{verb:9}  {}", printable(about)).ok();
     let (kept, new): (Vec<_>, Vec<_>) =
         parts.iter().partition(|part| snapshot.get(part.id).is_some());
-    let notices =
-        snapshot.get(BOOKS).map(|mut shell| Shell::decode(&mut shell).notices).unwrap_or_default();
+    let notices = snapshot.get(BOOKS).map_or_default(|mut shell| Shell::decode(&mut shell).notices);
     let mut lost = leftovers(snapshot, &parts).0;
     for part in kept.iter().filter(|part| !part.about.is_empty()) {
         line("keep", part.about);

@@ -75,7 +75,7 @@ impl Service {
             wrote_at: Duration::ZERO,
             health: health::Pulse::default(),
             tables_loaded: Arc::default(),
-            must_stop: member.map(|member| member.must_stop.clone()).unwrap_or_default(),
+            must_stop: member.map_or_default(|member| member.must_stop.clone()),
             member: member.cloned(),
             is_fenced: false,
             books: books.into_owned(),

@@ -275,7 +275,7 @@ impl Alert {
 
     fn add(&mut self, name: &[u8], cx: &Context) -> usize {
         let slot = self.keys.insert(name);
-        (self.keys[slot].name, self.keys[slot].stalled) = (Bytes::from_slice(name), cx.stalled());
+        (self.keys[slot].name, self.keys[slot].stalled) = (Bytes::from(name), cx.stalled());
         slot
     }
 

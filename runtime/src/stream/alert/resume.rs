@@ -86,7 +86,7 @@ impl Key {
             // A silence counts from the last event, which may have come after the clock last moved.
             let earliest = rule.on_silence.then(|| clock.saturating_add(rule.raise_after));
             if earliest > pending {
-                self.since = Some(clock).filter(|_| self.has_reported);
+                self.since = self.has_reported.then_some(clock);
             }
             pending.max(earliest)
         };

@@ -1,5 +1,7 @@
 //! Temporal values as text: SQL's form for people, and ISO 8601 for programs.
 
+use core::fmt::NumBuffer;
+
 use jiff::tz::TimeZone;
 
 use super::{Date, HOUR, Interval, MILLISECOND, MINUTE, SECOND, Time, Timestamp, Timestamptz};
@@ -10,8 +12,8 @@ pub(crate) fn write_padded(number: i64, width: usize, out: &mut Vec<u8>) {
     if number < 0 {
         out.push(b'-');
     }
-    let mut buffer = itoa::Buffer::new();
-    let digits = buffer.format(number.unsigned_abs()).as_bytes();
+    let mut buffer = NumBuffer::new();
+    let digits = number.unsigned_abs().format_into(&mut buffer).as_bytes();
     out.resize(out.len() + width.saturating_sub(digits.len()), b'0');
     out.extend_from_slice(digits);
 }

@@ -31,7 +31,7 @@ pub fn draw(expected: &str, actual: &str) -> String {
             ChangeTag::Insert => Style::new().green(),
             ChangeTag::Equal => Style::new().dim(),
         };
-        let number = change.old_index().map(|index| (index + 1).to_string()).unwrap_or_default();
+        let number = change.old_index().map_or_default(|index| (index + 1).to_string());
         text += &format!("{number:>4} {} ", style.apply_to(change.tag()));
         for (is_changed, part) in change.iter_strings_lossy() {
             let style = if is_changed { style.clone().bold().underlined() } else { style.clone() };
