@@ -6,8 +6,8 @@ use std::net::{TcpListener, TcpStream};
 use std::thread;
 use std::time::Instant;
 
-use crate::harness::{Deployment, build, free_port};
-use crate::{DEVICES, compare, nth_reading, printed};
+use crate::harness::{Deployment, free_port};
+use crate::{DEVICES, build, compare, nth_reading, printed};
 
 /// Each keeps its connection, and has one request under way.
 const CLIENTS: usize = 16;
@@ -18,8 +18,7 @@ pub fn http() {
             (0..count).step_by(batch).map(|first| request(first..first + batch, count)).collect();
         let speeds = compare("server", || {
             let port = free_port();
-            let binary = build("bench/connectors/http.sql".as_ref(), &[]);
-            let deployment = Deployment::of(binary).with("LISTEN", port);
+            let deployment = Deployment::of(build("http")).with("LISTEN", port);
             let running = deployment.start();
             running.expect("the listener", || TcpStream::connect(("127.0.0.1", port)).is_ok());
             let ours = seconds_to_post(port, &requests);

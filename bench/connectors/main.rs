@@ -12,13 +12,14 @@ mod http;
 #[path = "../../tests/connectors/mosquitto.rs"]
 mod mosquitto;
 
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use client::Client;
 use cluster::Cluster;
-use harness::{Deployment, Process, build};
+use harness::{Deployment, Process, rulec, succeeds};
 use mosquitto::Mosquitto;
 use rdkafka::producer::BaseRecord;
 
@@ -44,9 +45,16 @@ fn main() {
     }
 }
 
+/// The release binary of `bench/connectors/NAME.sql`.
+fn build(name: &str) -> PathBuf {
+    let binary = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("bench-{name}"));
+    let build = format!("build bench/connectors/{name}.sql -o");
+    succeeds(rulec(env!("CARGO_MANIFEST_DIR").as_ref(), &build).arg(&binary));
+    binary
+}
+
 fn deploy(name: &str, broker: String) -> Deployment {
-    Deployment::of(build(format!("bench/connectors/{name}.sql").as_ref(), &[]))
-        .with("BROKER", broker)
+    Deployment::of(build(name)).with("BROKER", broker)
 }
 
 fn reading(device: usize, temperature: usize, sent: u128) -> String {

@@ -1,17 +1,16 @@
 //! Building rule files, running programs, and waiting for what they write.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{env, thread};
 
 use serde_json::Value;
 
-use common::rulec;
-pub use common::{free_port, succeeds};
+pub use common::{free_port, rulec, succeeds};
 
 #[path = "../common/mod.rs"]
 #[allow(dead_code, reason = "other test crates use the rest")]
@@ -39,19 +38,27 @@ pub fn eventually(mut condition: impl FnMut() -> bool) -> bool {
     true
 }
 
-/// The binary of a rule file, built once.
-pub fn build(rules: &Path, flags: &[&str]) -> PathBuf {
-    static BUILT: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
+/// The binary of `tests/connectors/rules/NAME.sql`, built once. It is a debug build of the emitted
+/// crate, since optimising the runtime for each set of connectors would take minutes.
+pub fn fixture(name: &str) -> PathBuf {
+    static BUILT: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join("connectors");
+    let (project, binary) = (scratch.join("project"), scratch.join(name));
     let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
-    let binary = built.entry(rules.into()).or_insert_with(|| {
-        let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
-        let binary = scratch.join("connectors").join(rules.file_stem().unwrap());
-        fs::create_dir_all(binary.parent().unwrap()).unwrap();
-        let mut build = rulec(env!("CARGO_MANIFEST_DIR").as_ref(), "build");
-        succeeds(build.arg(rules).args(flags).arg("-o").arg(&binary));
-        binary
-    });
-    binary.clone()
+    if !built.contains(name) {
+        let emit = format!("emit tests/connectors/rules/{name}.sql --crate");
+        succeeds(rulec(env!("CARGO_MANIFEST_DIR").as_ref(), &emit).arg(&project));
+        succeeds(Command::new(env!("CARGO")).arg("build").current_dir(&project).envs([
+            ("CARGO_TARGET_DIR", "target"),
+            ("CARGO_INCREMENTAL", "0"),
+            ("CARGO_PROFILE_DEV_DEBUG", "false"),
+            ("CARGO_PROFILE_DEV_PANIC", "abort"),
+        ]));
+        // A copy that this process wrote could still be open in a child that is starting.
+        succeeds(Command::new("cp").arg(project.join("target/debug/rules")).arg(&binary));
+        built.insert(name.into());
+    }
+    binary
 }
 
 /// A binary with its environment and its state folder, to be started any number of times.
@@ -64,7 +71,7 @@ pub struct Deployment {
 impl Deployment {
     /// For `tests/connectors/rules/NAME.sql`.
     pub fn new(name: &str) -> Self {
-        Self::of(build(format!("tests/connectors/rules/{name}.sql").as_ref(), &["--quick"]))
+        Self::of(fixture(name))
     }
 
     pub fn of(binary: PathBuf) -> Self {

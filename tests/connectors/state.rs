@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fs, thread};
 
-use crate::harness::{Deployment, Process, build, free_port, skip, succeeds, without_repeats};
+use crate::harness::{Deployment, Process, fixture, free_port, skip, succeeds, without_repeats};
 use crate::web::{post, send};
 
 struct Plant {
@@ -42,8 +42,7 @@ impl Plant {
     }
 
     fn edited(&self) -> Command {
-        let mut command =
-            self.command(build("tests/connectors/rules/plant_edited.sql".as_ref(), &["--quick"]));
+        let mut command = self.command(fixture("plant_edited"));
         command.args(["--state", "state"]);
         command
     }
