@@ -159,11 +159,9 @@ fn a_session_ends_at_its_timeout() {
 
 #[test]
 fn count_windows_emit_only_when_full() {
-    check("threes", |history| rows(history.taken.as_chunks::<3>().0.iter().map(|run| &run[..])));
+    check("threes", |history| rows(history.taken.as_chunks::<3>().0));
     check("fours", |history| rows(history.taken.windows(4).step_by(2)));
-    check_stream(&OPERATORS, "fives", |history| {
-        rows_by_key(history.taken.as_chunks::<5>().0.iter().map(|run| &run[..]))
-    });
+    check_stream(&OPERATORS, "fives", |history| rows_by_key(history.taken.as_chunks::<5>().0));
 }
 
 #[test]
