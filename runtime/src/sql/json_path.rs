@@ -29,11 +29,7 @@ pub fn follow<'a>(
     if let Json::Array(_) = steps {
         return Ok(steps.elements(cx).try_fold(value, |value, step| json::child(value, step?, cx)));
     }
-    let list = to_text(steps, cx)
-        .as_str()
-        .trim()
-        .strip_prefix('{')
-        .and_then(|list| list.strip_suffix('}'));
+    let list = to_text(steps, cx).as_str().trim().strip_circumfix('{', '}');
     let mut rest = list.ok_or(Fault("a list of steps is written {a,0}"))?.trim();
     let mut steps = SmallVec::<_, 8>::new();
     while !rest.is_empty() {
